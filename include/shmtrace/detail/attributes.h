@@ -1,0 +1,25 @@
+/* Compiler attributes that the C and C++ headers share. Not public API. */
+#pragma once
+
+/* Function tracing must never see the tracer's own code. */
+#define SHMTRACE_UNTRACED __attribute__((no_instrument_function))
+#define SHMTRACE_ALWAYS_INLINE __attribute__((always_inline, no_instrument_function)) inline
+#define SHMTRACE_EXPORT __attribute__((visibility("default")))
+#define SHMTRACE_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define SHMTRACE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#ifdef __cplusplus
+#define SHMTRACE_INLINE SHMTRACE_ALWAYS_INLINE
+#define SHMTRACE_NOEXCEPT noexcept
+#define SHMTRACE_CAST(type, value) static_cast<type>(value)
+#define SHMTRACE_NULL nullptr
+#else
+#define SHMTRACE_INLINE static SHMTRACE_ALWAYS_INLINE
+#define SHMTRACE_NOEXCEPT
+#define SHMTRACE_CAST(type, value) ((type)(value))
+#define SHMTRACE_NULL ((void*)0)
+#endif
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_POINTER__ != 8
+#error "shmtrace needs a 64-bit little-endian target"
+#endif

@@ -1,0 +1,159 @@
+/* The runtime's C interface. Include <shmtrace/shmtrace.h> or <shmtrace/shmtrace.hpp> instead.
+ *
+ * Every function may be called from any thread. Those that return `int` give 0 or a negative errno,
+ * and leave a message for shmtrace_error(). */
+#pragma once
+
+#include <shmtrace/abi/record.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Under SHMTRACE_DISABLE every function is an empty inline one, and nothing needs linking. */
+#ifndef SHMTRACE_DISABLE
+#define SHMTRACE_FUNCTION(result, signature, disabled) \
+  SHMTRACE_EXPORT result signature SHMTRACE_NOEXCEPT;
+#else
+#define SHMTRACE_FUNCTION(result, signature, disabled) \
+  SHMTRACE_INLINE result signature SHMTRACE_NOEXCEPT { disabled; }
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#endif
+
+/* Zero means the default in every field, so segment id 0 has a name of its own. */
+#define SHMTRACE_SHM_ID_ZERO INT32_MIN
+#define SHMTRACE_KEEP_NONE (-1)
+
+struct shmtrace_options {
+  const char* name;            /* Default: the program's name. */
+  const char* enable;          /* An event list. Default: nothing. */
+  int shm_id;                  /* Names the file NAME_trace.ID instead of NAME_trace.pidPID. */
+  size_t ring_size;            /* Bytes per thread. */
+  unsigned max_threads;        /* Threads with a ring at one time. Default: 256. */
+  unsigned max_owners;         /* Owners alive at one time. Default: 4096. */
+  unsigned mode;               /* The file's permissions. Default: 0600, or 0640 with `group`. */
+  const char* group;           /* The file's group, by name or number. */
+  uint64_t stall_threshold_ns; /* Default: 50 us. */
+  int keep_dead; /* Dead segments of this name to keep, or SHMTRACE_KEEP_NONE. Default: all. */
+};
+
+struct shmtrace_group {
+  const char* name;
+  unsigned number; /* Its bit in a group mask, 0 to 63. */
+};
+
+struct shmtrace_object_type {
+  const char* name;
+  char prefix;
+};
+
+struct shmtrace_owner_type {
+  const char* name;
+  char prefix;
+};
+
+typedef uint32_t shmtrace_owner; /* 0 is no owner. */
+
+enum shmtrace_role {
+  SHMTRACE_ROLE_NONE,
+  SHMTRACE_ROLE_BEGINS,
+  SHMTRACE_ROLE_STEP,
+  SHMTRACE_ROLE_ENDS
+};
+
+enum shmtrace_type {
+  SHMTRACE_TYPE_UNSIGNED,
+  SHMTRACE_TYPE_SIGNED,
+  SHMTRACE_TYPE_BOOL,
+  SHMTRACE_TYPE_DOUBLE,
+  SHMTRACE_TYPE_POINTER,
+  SHMTRACE_TYPE_STRING
+};
+
+struct shmtrace_enumerator {
+  int64_t value;
+  const char* name;
+};
+
+struct shmtrace_arg_description {
+  const char* name;
+  unsigned type; /* enum shmtrace_type */
+  unsigned size; /* In bytes. */
+  const struct shmtrace_enumerator* enumerators;
+  size_t enumerator_count;
+  const struct shmtrace_object_type* const* parents;
+  size_t parent_count;
+};
+
+struct shmtrace_description {
+  const struct shmtrace_group* group;
+  const char* name;
+  unsigned role; /* enum shmtrace_role */
+  const struct shmtrace_object_type* object_type;
+  const struct shmtrace_arg_description* args;
+  size_t arg_count;
+};
+
+/* A zeroed tracepoint is off. */
+struct shmtrace_tracepoint {
+  const uint32_t* state; /* Its switch, which stays readable for the life of the process. */
+  uint64_t id;
+};
+
+/* This thread's last failure. Valid until its next one. */
+SHMTRACE_FUNCTION(const char*, shmtrace_error(void), return "tracing is compiled out")
+
+SHMTRACE_FUNCTION(int, shmtrace_start_sized(const struct shmtrace_options* options, size_t size),
+                  return -1)
+/* Switches everything off and marks the segment as finished. Other threads may still be tracing. */
+SHMTRACE_FUNCTION(void, shmtrace_stop(void), return )
+/* Creates the segment. `options` may be null. */
+SHMTRACE_INLINE int shmtrace_start(const struct shmtrace_options* options) SHMTRACE_NOEXCEPT {
+  return shmtrace_start_sized(options, sizeof(struct shmtrace_options));
+}
+
+/* The segment's file, or "". Valid until this thread's next call. */
+SHMTRACE_FUNCTION(const char*, shmtrace_path(void), return "")
+/* Lines for the application's log: the mask, the command for a dump, the file to copy, and any
+ * warnings. Valid until this thread's next call. */
+SHMTRACE_FUNCTION(const char*, shmtrace_notice(void), return "")
+
+/* Labels this thread as `lcore` (below 4096) and pays for its ring now, not at its first event. */
+SHMTRACE_FUNCTION(int, shmtrace_attach_thread(unsigned lcore), return 0)
+
+SHMTRACE_FUNCTION(shmtrace_owner,
+                  shmtrace_owner_create(const struct shmtrace_owner_type* type,
+                                        const char* description),
+                  return 0)
+SHMTRACE_FUNCTION(void, shmtrace_owner_release(shmtrace_owner owner), return )
+
+/* The tracepoint macros call these. The description is copied. */
+SHMTRACE_FUNCTION(int,
+                  shmtrace_register(struct shmtrace_tracepoint* tracepoint,
+                                    const struct shmtrace_description* description),
+                  return 0)
+SHMTRACE_FUNCTION(void, shmtrace_unregister(struct shmtrace_tracepoint* tracepoint), return )
+
+/* The switches of the `shmtrace` commands of the same names, for an application's own RPC layer. */
+SHMTRACE_FUNCTION(int, shmtrace_enable(const char* event_list), return -1)
+SHMTRACE_FUNCTION(int, shmtrace_disable(const char* event_list), return -1)
+/* As shmtrace_enable(), but accepts names that are not registered yet. */
+SHMTRACE_FUNCTION(int, shmtrace_enable_future(const char* event_list), return -1)
+SHMTRACE_FUNCTION(int, shmtrace_on(void), return -1)
+SHMTRACE_FUNCTION(int, shmtrace_off(void), return -1)
+SHMTRACE_FUNCTION(int, shmtrace_cpumask(const char* mask), return -1)
+SHMTRACE_FUNCTION(int, shmtrace_filter(const char* event_list, const char* expression), return -1)
+SHMTRACE_FUNCTION(int, shmtrace_trigger(const char* event_list, const char* trigger), return -1)
+SHMTRACE_FUNCTION(int, shmtrace_mark(const char* text), return -1)
+SHMTRACE_FUNCTION(int, shmtrace_clear(void), return -1)
+
+#ifdef SHMTRACE_DISABLE
+#pragma GCC diagnostic pop
+#endif
+
+#ifdef __cplusplus
+}
+#endif
