@@ -1,0 +1,104 @@
+#include "base/file.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/strings.hpp"
+
+namespace shmtrace {
+namespace {
+
+struct flock one_byte(short type, long byte) noexcept {
+  struct flock lock {};
+  lock.l_type = type;
+  lock.l_whence = SEEK_SET;
+  lock.l_start = byte;
+  lock.l_len = 1;
+  return lock;
+}
+
+template <class Write>
+void write_fully(const std::string& name, std::string_view bytes, Write write) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written = write(bytes.substr(done), done);
+    if (written < 0 && errno != EINTR) throw system_error("cannot write " + name);
+    if (written > 0) done += static_cast<std::size_t>(written);
+  }
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ < 0) return;
+  const int saved = errno;  // A caller on its way out may be about to report it.
+  close(fd_);
+  errno = saved;
+}
+
+bool try_lock_byte(int fd, long byte) noexcept {
+  struct flock lock = one_byte(F_WRLCK, byte);
+  return fcntl(fd, F_OFD_SETLK, &lock) == 0;
+}
+
+bool is_byte_locked(int fd, long byte) noexcept {
+  struct flock lock = one_byte(F_RDLCK, byte);  // Conflicts with write locks alone.
+  return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+std::string segment_directory() { return environment("SHMTRACE_DIR").value_or("/dev/shm"); }
+
+File File::open(const std::string& path, int flags, mode_t mode) {
+  Descriptor descriptor(::open(path.c_str(), flags | O_CLOEXEC, mode));
+  if (!descriptor) {
+    throw system_error(((flags & O_CREAT) != 0 ? "cannot create " : "cannot open ") + path);
+  }
+  return {std::move(descriptor), path};
+}
+
+File File::temporary(std::string name) {
+  const std::string directory = environment("TMPDIR").value_or("/tmp");
+  Descriptor descriptor(::open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  if (!descriptor) descriptor = Descriptor(memfd_create("shmtrace", MFD_CLOEXEC));
+  if (!descriptor) throw system_error("cannot create a temporary file in " + directory);
+  return {std::move(descriptor), std::move(name)};
+}
+
+struct stat File::status() const {
+  struct stat result {};
+  if (fstat(fd(), &result) != 0) throw system_error("cannot examine " + name_);
+  return result;
+}
+
+std::size_t File::read_at(std::uint64_t offset, void* out, std::size_t bytes) const {
+  if (offset > INT64_MAX / 2) return 0;  // From a damaged table: past the end of any file.
+  std::size_t done = 0;
+  while (done < bytes) {
+    const ssize_t got = pread(fd(), static_cast<char*>(out) + done, bytes - done,
+                              static_cast<off_t>(offset + done));
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) throw system_error("cannot read " + name_);
+    if (got > 0) done += static_cast<std::size_t>(got);
+  }
+  return done;
+}
+
+std::string File::read_string(std::uint64_t offset, std::size_t most_bytes) const {
+  std::string bytes(most_bytes, '\0');
+  bytes.resize(read_at(offset, bytes.data(), bytes.size()));
+  return bytes;
+}
+
+void File::write_at(std::uint64_t offset, std::string_view bytes) const {
+  write_fully(name_, bytes, [&](std::string_view rest, std::size_t done) {
+    return pwrite(fd(), rest.data(), rest.size(), static_cast<off_t>(offset + done));
+  });
+}
+
+void File::write(std::string_view bytes) const {
+  write_fully(name_, bytes, [&](std::string_view rest, std::size_t /*done*/) {
+    return ::write(fd(), rest.data(), rest.size());
+  });
+}
+
+}  // namespace shmtrace

@@ -1,0 +1,1 @@
+shmtrace_library(catalog shmtrace_base)

@@ -1,0 +1,1 @@
+shmtrace_library(control shmtrace_filter)

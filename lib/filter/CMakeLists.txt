@@ -1,0 +1,1 @@
+shmtrace_library(filter shmtrace_catalog shmtrace_filter_vm)
