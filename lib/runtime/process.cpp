@@ -1,0 +1,56 @@
+#include "runtime/process.hpp"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/attach.hpp"
+#include "runtime/fork.hpp"
+
+__thread shmtrace_thread shmtrace_this_thread __attribute__((tls_model("initial-exec")));
+shmtrace_tracepoint shmtrace_stall_tracepoint;
+
+namespace shmtrace::runtime {
+
+static_assert(sizeof(shmtrace_thread) == 64);
+
+Process& process() {
+  static Process* const instance = [] {
+    auto* created = new Process;
+    created->switches = static_cast<abi::Switches*>(map_private(abi::kMapAlignment));
+    if (created->switches == nullptr) throw std::bad_alloc();
+    pthread_key_create(&created->thread_exit_key, [](void*) { detach_thread(); });
+    install_fork_handlers();
+    __atomic_store_n(&shmtrace_stall_tracepoint.state, &(*created->switches)[SHMTRACE_ID_STALL],
+                     __ATOMIC_RELEASE);
+    return created;
+  }();
+  return *instance;
+}
+
+Uninterrupted::Uninterrupted() noexcept : errno_(errno) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &mask_);
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+}
+
+Uninterrupted::~Uninterrupted() {
+  pthread_setcancelstate(cancel_state_, nullptr);
+  pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
+  errno = errno_;
+}
+
+void* map_private(std::size_t bytes) noexcept {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
+bool map_switches(int fd) noexcept {
+  const int kind = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED | MAP_POPULATE;
+  // The kernel swaps the pages atomically. ThreadSanitizer's mmap() would take it for a store.
+  return syscall(SYS_mmap, process().switches, abi::kMapAlignment, PROT_READ | PROT_WRITE,
+                 kind | MAP_FIXED, fd, fd < 0 ? 0 : offsetof(abi::Head, switches)) != -1;
+}
+
+}  // namespace shmtrace::runtime

@@ -1,0 +1,187 @@
+// The out-of-line part of a tracepoint.
+#include <utility>
+
+#include "control/area.hpp"
+#include "runtime/attach.hpp"
+#include "runtime/checks.hpp"
+
+namespace shmtrace::runtime {
+namespace {
+
+using abi::shared;
+
+/// Stands in for the open block to send the next event out of line.
+constinit std::uint64_t full_block = SHMTRACE_COMMIT_WORDS_MASK;
+
+bool has_unnoted_drops(const Writer& writer) noexcept {
+  return static_cast<std::uint32_t>(__atomic_load_n(&writer.dropped, __ATOMIC_RELAXED)) !=
+         writer.header.dropped_before;
+}
+
+/// A signal handler has interrupted an event. The drop takes its place in time when the thread's
+/// next event opens a new block.
+[[gnu::cold]] void drop_nested(abi::Switch state) noexcept {
+  if ((state & abi::kEnabled) == 0) return;
+  ThreadState& thread = this_thread();
+  Writer* writer = thread.writer;
+  if (writer == nullptr) {
+    __atomic_fetch_add(&thread.early_drops, 1, __ATOMIC_RELAXED);
+  } else if (!control::is_muted(writer->session->head->control.settings,
+                                writer->header.thread.lcore)) {
+    __atomic_fetch_add(&writer->dropped, 1, __ATOMIC_RELAXED);
+    shared(writer->slot->dropped).fetch_add(1, std::memory_order_relaxed);
+    shmtrace_this_thread.block = &full_block;
+  }
+}
+
+/// Returns the thread's ring, or null once the event has been counted as dropped.
+[[gnu::cold]] Writer* find_ring(abi::Switch state) noexcept {
+  ThreadState& thread = this_thread();
+  const Session* session = process().session.load(std::memory_order_acquire);
+  if (session == nullptr || thread.session != session || shmtrace_now() >= thread.retry_tsc) {
+    attach_thread();
+  }
+  if (thread.writer == nullptr && (state & abi::kEnabled) != 0) count_ringless_drops(1);
+  return thread.writer;
+}
+
+[[gnu::always_inline]] inline void append(Writer& writer, const Pending& pending) noexcept {
+  const shmtrace_event& event = pending.event;
+  const std::uint64_t words = abi::record_words(event.header);
+  if (shmtrace_fits(writer.open_block->header.commit, words) == 0 || has_unnoted_drops(writer))
+      [[unlikely]] {
+    open_next_block(writer);
+  }
+  auto* block = reinterpret_cast<std::uint64_t*>(writer.open_block);
+  const std::uint64_t commit = *block;
+  shmtrace_cursor cursor = shmtrace_put_fields(block, commit, &event, event.header,
+                                               event.tsc != 0 ? event.tsc : shmtrace_now());
+  if (pending.strings == 0) [[likely]] {
+    for (unsigned i = 0; i < pending.count; ++i) shmtrace_put(&cursor, event.args[i].bits);
+  } else {
+    for (unsigned i = 0; i < pending.count; ++i) {
+      shmtrace_put_value(&cursor, event.args[i], (pending.strings >> i) & 1);
+    }
+  }
+  __atomic_store_n(block, shmtrace_next_commit(commit, words, cursor.sum), __ATOMIC_RELEASE);
+}
+
+[[gnu::always_inline]] inline bool is_wanted(Writer& writer, abi::Switch state,
+                                             const Pending& pending) noexcept {
+  const std::uint32_t filter = abi::filter_of(state);
+  return filter == 0 || accepts(writer, filter, state, pending);
+}
+
+void write_with_triggers(Writer& writer, abi::Switch state, const Pending& pending) noexcept {
+  abi::Head& head = *writer.session->head;
+  abi::Settings& settings = head.control.settings;
+  const bool turns_on = fires(writer, abi::Action::trace_on, state, pending);
+  if (turns_on) log_trigger(writer, abi::Action::trace_on);
+  const bool is_on = turns_on || shared(settings.is_off).load(std::memory_order_relaxed) == 0;
+  const bool turns_off = !turns_on && fires(writer, abi::Action::trace_off, state, pending);
+  const bool writes = is_on && (state & abi::kEnabled) != 0 && is_wanted(writer, state, pending);
+  // The other threads stop before this event is stamped and start after it, so that it is the
+  // last one or the first.
+  if (turns_off) control::publish(settings, head.switches);
+  if (writes) append(writer, pending);
+  if (turns_on) control::publish(settings, head.switches);
+  if (turns_off) log_trigger(writer, abi::Action::trace_off);
+}
+
+/// What a switch says about everything but its own tracepoint.
+constexpr abi::Switch plain_part(abi::Switch state) noexcept {
+  return state & ~(abi::kFilterMask | abi::kTriggered);
+}
+
+/// For the first event after an attachment or a change of the settings, and for triggers. Returns
+/// the thread's next key.
+[[gnu::noinline]] std::uint64_t write_after_checking(abi::Switch state,
+                                                     const Pending& pending) noexcept {
+  // Pairs with publish(): the settings are at least as new as the switch.
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+  Writer* writer = this_thread().writer;
+  if (writer == nullptr || writer->session != process().session.load(std::memory_order_acquire)) {
+    writer = find_ring(state);
+    if (writer == nullptr) return 0;
+    // Attaching is slow, and a forked child has just got switches of its own.
+    if (abi::filter_of(state) != 0 || (state & abi::kTriggered) != 0) {
+      state = shared(writer->session->head->switches[pending.id()]).load();
+    }
+  }
+  abi::Settings& settings = writer->session->head->control.settings;
+  if (control::is_muted(settings, writer->header.thread.lcore)) return 0;
+  if ((state & abi::kTriggered) != 0) {
+    write_with_triggers(*writer, state, pending);
+  } else if ((state & abi::kEnabled) != 0 && shared(settings.is_off).load() == 0 &&
+             is_wanted(*writer, state, pending)) {
+    append(*writer, pending);
+  }
+  const bool may_skip_checks =
+      shmtrace_clock_is_monotonic == 0 && state != 0 && shared(settings.is_off).load() == 0;
+  return may_skip_checks ? plain_part(state) | abi::kEnabled : 0;
+}
+
+}  // namespace
+
+void open_next_block(Writer& writer, bool is_new_thread) noexcept {
+  abi::BlockHeader& header = writer.header;
+  abi::Block* block = writer.blocks;
+  if (writer.open_block != nullptr) {
+    header.events_before += abi::committed_records(writer.open_block->header.commit);
+    if (writer.open_block + 1 != writer.blocks + writer.block_count) block = writer.open_block + 1;
+  }
+  writer.open_block = block;
+  // Before the drops are read, so that a handler which comes later leaves `full_block` in place.
+  shmtrace_this_thread.block = reinterpret_cast<std::uint64_t*>(block);
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  const auto dropped =
+      static_cast<std::uint32_t>(__atomic_load_n(&writer.dropped, __ATOMIC_RELAXED));
+  header.events_before += dropped - std::exchange(header.dropped_before, dropped);
+  ++header.position;
+  if (is_new_thread) {
+    ++header.generation;
+    header.thread_base = header.events_before;
+  }
+  abi::reopen(*writer.slot, *block, header);
+}
+
+}  // namespace shmtrace::runtime
+
+void shmtrace_write_slowly(std::uint32_t state, const shmtrace_event* event, unsigned count,
+                           unsigned strings) noexcept {
+  using namespace shmtrace;
+  using namespace shmtrace::runtime;
+  std::uint64_t key = shmtrace_this_thread.key;
+  if (key == SHMTRACE_KEY_BUSY) [[unlikely]] {
+    return drop_nested(state);
+  }
+  shmtrace_this_thread.key = SHMTRACE_KEY_BUSY;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  const Pending pending{*event, count, strings};
+  if (key != 0 && key == (state & ~abi::kFilterMask)) [[likely]] {
+    // The thread has checked this generation already: only a filter or a full block is left.
+    Writer& writer = *this_thread().writer;
+    if (is_wanted(writer, state, pending)) append(writer, pending);
+  } else {
+    key = write_after_checking(state, pending);
+  }
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  shmtrace_this_thread.key = key;
+}
+
+void shmtrace_heartbeat_slowly(std::uint64_t now) noexcept {
+  using namespace shmtrace::runtime;
+  const std::uint64_t last = std::exchange(shmtrace_this_thread.last_heartbeat, now);
+  const std::uint64_t threshold = process().stall_ticks.load(std::memory_order_relaxed);
+  shmtrace_this_thread.stall_ticks = threshold;
+  // `last` is 0 after a pause, and may be ahead if the thread has moved to another CPU.
+  if (last < process().start_tsc.load(std::memory_order_relaxed) || now < last ||
+      now - last <= threshold) {
+    return;
+  }
+  const std::uint32_t state = shmtrace_state(&shmtrace_stall_tracepoint);
+  if (state == 0) return;
+  shmtrace_event event{SHMTRACE_ID_STALL, now, 0, 0, {{now - last, nullptr}}};
+  shmtrace_write(state, &event, 0, 1, 0);
+  shmtrace_this_thread.last_heartbeat = shmtrace_now();  // Writing may have attached the thread.
+}
