@@ -1,0 +1,84 @@
+#include "model/accounts.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace shmtrace::model {
+
+Account& Accounts::account_of(std::size_t lane, const Thread& thread) {
+  return accounts_.try_emplace({lane, thread.generation}, Account{thread, lane}).first->second;
+}
+
+void Accounts::add(std::size_t lane, Record records) {
+  if (lane >= current_.size()) current_.resize(lane + 1);
+  Account* account = current_[lane];
+  for_each_record(records, [&](Record record) {
+    if (record_id(record[0]) == kThreadId) {
+      account = &account_of(lane, read_thread(record));
+      return;
+    }
+    if (account == nullptr) account = &account_of(lane, unknown_thread());
+    if (is_event(record[0])) {
+      ++account->kept;
+      account->first_tsc = std::min(account->first_tsc, record[1]);
+      account->last_tsc = std::max(account->last_tsc, record[1]);
+      return;
+    }
+    const Loss loss = read_loss(record);
+    (loss.kind == LossKind::cleared ? account->cleared : account->lost) += loss.count;
+    account->has_uncounted_loss |= loss.kind == LossKind::lost && loss.count == 0;
+  });
+  current_[lane] = account;
+}
+
+std::vector<Account> Accounts::sorted() const {
+  std::vector<Account> result;
+  for (const auto& [key, account] : accounts_) result.push_back(account);
+  std::ranges::stable_sort(result, {}, [](const Account& account) {
+    return std::pair(account.thread.kind, account.thread.lcore);
+  });
+  return result;
+}
+
+std::vector<Account> Accounts::current() const {
+  std::vector<Account> result;
+  for (const Account* account : current_) {
+    if (account != nullptr) result.push_back(*account);
+  }
+  return result;
+}
+
+std::map<std::uint32_t, std::uint64_t> Accounts::sizes() const {
+  std::map<std::uint32_t, std::uint64_t> result;
+  for (const auto& [key, account] : accounts_) {
+    if (account.thread.kind < ThreadKind::unknown) result[account.thread.lcore] += account.kept;
+  }
+  return result;
+}
+
+Account Accounts::total() const {
+  Account total;
+  for (const auto& [key, account] : accounts_) {
+    if (account.thread.is_log()) continue;
+    total.kept += account.kept;
+    total.lost += account.lost;
+    total.cleared += account.cleared;
+    total.has_uncounted_loss |= account.has_uncounted_loss;
+    total.first_tsc = std::min(total.first_tsc, account.first_tsc);
+    total.last_tsc = std::max(total.last_tsc, account.last_tsc);
+  }
+  return total;
+}
+
+Accounts count_events(Source& source) {
+  Accounts accounts;
+  Words words;
+  for (std::size_t index = 0; index < source.lane_count(); ++index) {
+    for (const auto lane = source.open_lane(index); lane->read(words); words.clear()) {
+      accounts.add(index, words);
+    }
+  }
+  return accounts;
+}
+
+}  // namespace shmtrace::model

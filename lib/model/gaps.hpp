@@ -1,0 +1,90 @@
+// Which objects a loss or a change of the switches has cut.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/schema.hpp"
+
+namespace shmtrace::model {
+
+/// When and where an object began.
+struct Birth {
+  std::uint64_t tsc;
+  std::uint32_t stream;
+  std::uint32_t epoch;  ///< Gaps::epoch() then.
+};
+
+enum class Cut : std::uint8_t {
+  no,
+  /// Only by the start of another thread's wrapped ring. SPDK's dumps keep such ages, and so do
+  /// ours of SPDK files; analyses do not.
+  by_wrap,
+  yes,
+};
+
+/// A gap cuts the objects whose life overlaps it on their own thread. Once a type has been seen to
+/// change threads, a gap on any of its threads cuts it. Objects are judged when they are next
+/// looked at, so a gap costs the same however many are in flight.
+class Gaps {
+ public:
+  explicit Gaps(const Schema& schema) : schema_(schema) {}
+
+  /// Takes a loss or a change.
+  void add(const Event& event);
+
+  /// Before any other call for an event of this type and thread.
+  void meet(std::uint16_t type, const Stream& stream) {
+    if (stream.index >= threads_.size() || type >= types_.size() ||
+        (threads_[stream.index].types & bit(type)) == 0) [[unlikely]] {
+      introduce(type, stream);
+    }
+  }
+  void note_migration(std::uint16_t type) noexcept { types_[type].migrates = true; }
+
+  [[nodiscard]] std::uint32_t epoch() const noexcept { return epoch_; }
+  [[nodiscard]] Cut judge(std::uint16_t type, const Birth& birth) const noexcept {
+    return epoch_ == 0 ? Cut::no : judge_slowly(type, birth);
+  }
+
+  /// abi::type_bit() of each type whose pairs a source filter may have made wrong.
+  [[nodiscard]] std::uint64_t doubtful_types() const noexcept { return doubtful_types_; }
+
+ private:
+  /// When the latest gaps ended.
+  struct Ends {
+    std::uint64_t any = 0;
+    std::uint64_t but_wraps = 0;
+    void extend(const Ends& other) noexcept;
+  };
+  struct OfThread {
+    std::uint32_t epoch = 0;
+    std::uint32_t lcore = 0;
+    std::uint64_t types = 0;
+    Ends ends;
+  };
+  struct OfType {
+    std::uint32_t epoch = 0;
+    bool migrates = false;
+    Ends ends;
+  };
+
+  /// Types that share a bit share their threads, which can only cut more.
+  static std::uint64_t bit(std::size_t type) noexcept { return std::uint64_t{1} << (type % 64); }
+  OfThread& of(const Stream& stream);
+  void introduce(std::uint16_t type, const Stream& stream);
+  void add_loss(const Stream& stream, const Loss& loss);
+  void add_change(std::uint64_t tsc, const Change& change);
+  void add_thread_gap(OfThread& thread, const Ends& ends);
+  [[nodiscard]] Cut judge_slowly(std::uint16_t type, const Birth& birth) const noexcept;
+
+  const Schema& schema_;
+  std::vector<OfThread> threads_;
+  std::vector<OfType> types_;
+  std::uint32_t epoch_ = 0;  ///< Counts gaps.
+  Ends of_unknown_threads_;
+  std::uint64_t unknown_changes_until_ = 0;
+  std::uint64_t doubtful_types_ = 0;
+};
+
+}  // namespace shmtrace::model

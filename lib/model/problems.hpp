@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+
+namespace shmtrace::model {
+
+/// Collects what goes wrong while a trace is read but does not stop the reading.
+class Problems {
+ public:
+  using Sink = std::function<void(const std::string&)>;
+  explicit Problems(Sink sink = {}) : sink_(std::move(sink)) {}
+
+  /// Each text is passed on once, since a trace may be read in several passes.
+  void warn(const std::string& text) {
+    constexpr std::size_t kMost = 40;
+    if (seen_.size() >= kMost || !seen_.insert(text).second || !sink_) return;
+    sink_(text);
+    if (seen_.size() == kMost) sink_("further warnings are not shown");
+  }
+  /// Part of the input could not be read. Commands then end with status 3.
+  void damage(const std::string& text) {
+    is_damaged_ = true;
+    warn(text);
+  }
+
+  [[nodiscard]] bool is_damaged() const noexcept { return is_damaged_; }
+  [[nodiscard]] const std::set<std::string>& messages() const noexcept { return seen_; }
+
+ private:
+  Sink sink_;
+  std::set<std::string> seen_;
+  bool is_damaged_ = false;
+};
+
+}  // namespace shmtrace::model

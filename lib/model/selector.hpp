@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "filter/event_list.hpp"
+#include "filter/expression.hpp"
+#include "filter/lcore_set.hpp"
+#include "model/family.hpp"
+#include "model/owner_cache.hpp"
+#include "model/time_scale.hpp"
+
+namespace shmtrace::model {
+
+/// Applies a Selection, after ids and ages have been worked out.
+///
+/// Losses and changes answer only to lcore and time, so no selection hides a gap in what it shows.
+class Selector {
+ public:
+  /// Throws UsageError if the selection is malformed, or names what the trace does not have.
+  Selector(Source& source, const Schema& schema, const Selection& selection, bool is_live);
+
+  /// Before the first batch.
+  void set_times(const TimeScale& scale);
+
+  /// Sets Event::is_selected.
+  void select(Batch& batch);
+
+  [[nodiscard]] bool includes(const Thread& thread) const noexcept;
+  /// The selected ticks, both included.
+  [[nodiscard]] std::uint64_t since() const noexcept { return since_; }
+  [[nodiscard]] std::uint64_t until() const noexcept { return until_; }
+
+ private:
+  struct Rule {
+    bool is_listed = true;
+    std::unique_ptr<abi::Program> program;
+  };
+
+  const Rule& rule_for(const Tracepoint& tracepoint);
+  bool is_selected(const Event& event);
+  bool holds(const abi::Program& program, const abi::Instruction& instruction, const Event& event);
+
+  const TraceInfo& info_;
+  const Schema& schema_;
+  Selection selection_;
+  TimeScale scale_;
+  std::optional<filter::LcoreSet> lcores_;
+  std::optional<filter::EventList> events_;
+  std::optional<filter::Expression> expression_;
+  std::optional<Family> family_;
+  std::uint64_t since_ = 0;
+  std::uint64_t until_ = UINT64_MAX;
+  std::vector<std::optional<Rule>> rules_;  ///< By Tracepoint::index.
+  OwnerCache<std::string> owner_names_;
+};
+
+}  // namespace shmtrace::model

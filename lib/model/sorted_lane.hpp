@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "model/event.hpp"
+#include "model/source.hpp"
+
+namespace shmtrace::model {
+
+/// A back-dated event is put in its place among this many events of its lane.
+inline constexpr std::size_t kReorderWindow = 4096;
+
+/// A lane's events in time order. One that is too late for that stays where it arrived, and none
+/// crosses a loss.
+class SortedLane {
+ public:
+  struct Item {
+    std::uint64_t key;  ///< Its time, unless it could not be put there. Never falls.
+    std::uint32_t offset;
+    std::uint32_t stream;
+  };
+
+  /// Adds each thread that it meets to `streams`.
+  SortedLane(std::unique_ptr<Lane> lane, std::uint32_t index, std::deque<Stream>& streams)
+      : lane_(std::move(lane)), index_(index), streams_(streams) {}
+
+  /// Reads until the next item is settled. Returns false if there is none.
+  bool fill();
+  /// Reads all that a live lane has now, and returns the latest time in it, or 0.
+  std::uint64_t drain();
+
+  /// The items up to which nothing can be put any more.
+  [[nodiscard]] std::span<const Item> settled() const noexcept {
+    const std::size_t end =
+        has_ended_ ? items_.size() : std::max(items_.size(), kReorderWindow) - kReorderWindow;
+    return std::span(items_).subspan(next_, std::max(end, next_) - next_);
+  }
+  [[nodiscard]] std::span<const Item> waiting() const noexcept {
+    return std::span(items_).subspan(next_);
+  }
+  [[nodiscard]] const std::uint64_t* words() const noexcept { return words_.data(); }
+  void consume(std::size_t items) noexcept { next_ += items; }
+
+  /// Orders lanes at equal times. A change comes after the event that triggered it.
+  [[nodiscard]] std::uint32_t rank() const noexcept { return rank_; }
+
+ private:
+  bool read_more();
+  void compact();
+  void switch_thread(const Thread& thread);
+  void place(Item item);
+
+  std::unique_ptr<Lane> lane_;
+  std::uint32_t index_;
+  std::uint32_t rank_ = index_;
+  std::deque<Stream>& streams_;
+  const Stream* stream_ = nullptr;
+  const Stream* unknown_stream_ = nullptr;
+  Words words_;
+  RawVector<Item> items_;
+  std::size_t next_ = 0;
+  std::size_t barrier_ = 0;  ///< No item may be put before this index.
+  std::uint64_t top_key_ = 0;
+  std::uint64_t floor_key_ = 0;  ///< Of the last item that has been dropped from `items_`.
+  std::uint64_t previous_key_ = 0;
+  bool has_ended_ = false;
+};
+
+}  // namespace shmtrace::model
