@@ -1,0 +1,1 @@
+shmtrace_library(capture shmtrace_recording)
