@@ -1,0 +1,2 @@
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+shmtrace_library(input shmtrace_segment shmtrace_recording shmtrace_spdk PRIVATE PkgConfig::archive)

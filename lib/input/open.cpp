@@ -1,0 +1,108 @@
+#include "input/open.hpp"
+
+#include <filesystem>
+
+#include "input/discovery.hpp"
+#include "input/unpack.hpp"
+#include "model/spool.hpp"
+#include "recording/recording_source.hpp"
+#include "segment/segment_file.hpp"
+#include "segment/segment_source.hpp"
+#include "spdk/live_source.hpp"
+#include "spdk/liveness.hpp"
+#include "spdk/still_source.hpp"
+
+namespace shmtrace::input {
+namespace {
+
+/// Lets a recorder or follower take a trace that has ended already.
+class Ended : public model::LiveSource {
+ public:
+  explicit Ended(std::unique_ptr<model::Source> source)
+      : LiveSource(source->problems(), source->shared_info()), source_(std::move(source)) {}
+
+  [[nodiscard]] std::size_t lane_count() const override { return source_->lane_count(); }
+  [[nodiscard]] std::unique_ptr<model::Lane> open_lane(std::size_t index) override {
+    return source_->open_lane(index);
+  }
+  bool refresh(model::Reach /*reach*/) override { return false; }
+  void refresh_metadata() override {}
+  [[nodiscard]] std::uint64_t now() const override { return 0; }
+
+ private:
+  std::unique_ptr<model::Source> source_;
+};
+
+/// Exactly one is set.
+struct Opened {
+  std::unique_ptr<model::Source> still;
+  std::unique_ptr<model::LiveSource> live;
+};
+
+Opened open_spdk(File file, spdk::Geometry geometry, model::Problems& problems,
+                 const OpenOptions& options) {
+  const std::optional<Segment> named = parse_segment_path(file.name());
+  std::error_code ignored;
+  const bool is_in_place =
+      named && std::filesystem::equivalent(std::filesystem::absolute(file.name()).parent_path(),
+                                           segment_directory(), ignored);
+  const spdk::Liveness liveness = spdk::probe_liveness(file);
+  // Our own temporary copies are open for writing too, but have no name.
+  const bool is_live =
+      file.status().st_nlink != 0 && !geometry.is_cut && named &&
+      (liveness == spdk::Liveness::live || (liveness == spdk::Liveness::unknown && is_in_place));
+  Opened opened;
+  if (is_live) {
+    opened.live = std::make_unique<spdk::LiveSource>(std::move(file), std::move(geometry),
+                                                     named->pid.value_or(0), problems);
+  } else {
+    opened.still = std::make_unique<spdk::StillSource>(std::move(file), std::move(geometry),
+                                                       problems, options.ends);
+  }
+  if (named) {
+    model::Process& process = (is_live ? opened.live->info() : opened.still->info()).process;
+    process.name = named->name;
+    process.pid = named->pid.value_or(0);
+    process.shm_id = named->shm_id;
+  }
+  return opened;
+}
+
+Opened open_any(const std::string& path, model::Problems& problems, const OpenOptions& options) {
+  auto [file, damage] = open_unpacked(path);
+  if (!damage.empty()) problems.damage(damage);
+  if (recording::is_recording(file)) {
+    return {std::make_unique<recording::RecordingSource>(std::move(file), problems), nullptr};
+  }
+  if (segment::is_segment(file)) {
+    auto source = std::make_unique<segment::SegmentSource>(std::move(file), problems);
+    if (source->info().state == model::RunState::running) return {nullptr, std::move(source)};
+    return {std::move(source), nullptr};
+  }
+  if (auto geometry = spdk::recognise(file)) {
+    return open_spdk(std::move(file), std::move(*geometry), problems, options);
+  }
+  if (file.size() == 0) throw Error(file.name() + " is empty, so it is not a trace");
+  throw Error(file.name() +
+              " is not a trace that shmtrace knows: it is no segment or recording of ours, and "
+              "matches none of the layouts of SPDK " +
+              std::string(spdk::kKnownReleases) +
+              "; if it is one of those, it is cut short or its writer was still starting");
+}
+
+}  // namespace
+
+std::unique_ptr<model::Source> open_trace(const std::string& path, model::Problems& problems,
+                                          const OpenOptions& options) {
+  Opened opened = open_any(path, problems, options);
+  return opened.live ? model::freeze(*opened.live) : std::move(opened.still);
+}
+
+std::unique_ptr<model::LiveSource> open_live(const std::string& path, model::Problems& problems,
+                                             const OpenOptions& options) {
+  Opened opened = open_any(path, problems, options);
+  if (opened.live) return std::move(opened.live);
+  return std::make_unique<Ended>(std::move(opened.still));
+}
+
+}  // namespace shmtrace::input

@@ -1,0 +1,27 @@
+// Opens a trace of any format, told apart by content.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "model/source.hpp"
+
+namespace shmtrace::input {
+
+/// What some formats need to be told.
+struct OpenOptions {
+  std::string ends = {};  ///< As in model::Selection.
+};
+
+/// A source that no longer changes: a live segment's rings are copied first. `path` is as for
+/// open_unpacked(). Throws Error if it is no trace.
+[[nodiscard]] std::unique_ptr<model::Source> open_trace(const std::string& path,
+                                                        model::Problems& problems,
+                                                        const OpenOptions& options = {});
+
+/// A segment to read as it is written. One whose writer is gone ends at the first refresh.
+[[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const std::string& path,
+                                                           model::Problems& problems,
+                                                           const OpenOptions& options = {});
+
+}  // namespace shmtrace::input

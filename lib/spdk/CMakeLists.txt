@@ -1,0 +1,1 @@
+shmtrace_library(spdk shmtrace_model)
