@@ -1,0 +1,82 @@
+// The one file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+
+#include "base/error.hpp"
+#include "base/strings.hpp"
+#include "common/flags.hpp"
+#include "output/sink.hpp"
+
+namespace shmtrace::app {
+namespace {
+
+using Kind = Flag::Kind;
+
+void declare(CLI::App& parser, const Flag& flag) {
+  const auto store_each = [&flag](const CLI::results_t& values) {
+    for (const std::string& value : values) flag.store(value);
+    return true;
+  };
+  if (flag.kind == Kind::toggle) {
+    parser
+        .add_flag_callback(
+            flag.names, [&flag] { flag.store(""); }, flag.help)
+        ->disable_flag_override();
+    return;
+  }
+  CLI::Option* option = parser.add_option(flag.names, store_each, flag.help);
+  option->type_name(flag.value_name)->required(flag.is_required);
+  if (flag.kind == Kind::repeated) option->take_all();
+  if (flag.kind == Kind::rest) option->expected(1, CLI::detail::expected_max_vector_size);
+}
+
+/// CLI11 would take the next word as an optional value, and drops an empty one after "=".
+void spell_out_values(const Flags& flags, std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    for (const Flag& flag : flags.all()) {
+      if (flag.kind == Kind::optional_value && *word == flag.names)
+        word = words.insert(word + 1, "");
+    }
+  }
+}
+
+std::string unknown_word(const Flags& flags, const std::string& word) {
+  if (!word.starts_with('-')) return "unexpected " + in_quotes(word);
+  std::vector<std::string> names;
+  for (const Flag& flag : flags.all()) {
+    for (const std::string_view name : split(flag.names, ',')) {
+      if (name.starts_with("--")) names.emplace_back(name);
+    }
+  }
+  return "unknown flag " + in_quotes(word) + (word.size() > 2 ? suggestion(word, names) : "");
+}
+
+}  // namespace
+
+bool parse(const Flags& flags, const Usage& usage, std::vector<std::string> words) {
+  CLI::App parser(usage.summary, usage.program);
+  parser.footer(usage.footer);
+  parser.set_version_flag("--version", "shmtrace " SHMTRACE_VERSION, "Print the version and exit");
+  parser.get_formatter()->column_width(28);
+  parser.allow_extras();
+  for (const Flag& flag : flags.all()) declare(parser, flag);
+  spell_out_values(flags, words);
+  std::reverse(words.begin(), words.end());
+  const std::string advice = " (see `" + usage.program + " --help`)";
+  try {
+    parser.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    output::print(parser.help());
+    return false;
+  } catch (const CLI::CallForVersion& version) {
+    output::print(std::string(version.what()) + "\n");
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what() + advice);
+  }
+  for (const std::string& word : parser.remaining()) {
+    if (word != "--") throw UsageError(unknown_word(flags, word) + advice);
+  }
+  return true;
+}
+
+}  // namespace shmtrace::app

@@ -1,0 +1,107 @@
+#include "common/program.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+
+#include "base/clock.hpp"
+#include "base/strings.hpp"
+#include "output/buffer.hpp"
+#include "output/sink.hpp"
+
+namespace shmtrace::app {
+namespace {
+
+std::string_view program_name;
+volatile std::sig_atomic_t caught_signal = 0;
+volatile std::sig_atomic_t caught_code = 0;
+
+void note_stop(int signal, siginfo_t* details, void* /*context*/) {
+  caught_code = details->si_code;
+  caught_signal = signal;
+}
+
+}  // namespace
+
+void print_error(std::string_view text) {
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
+}
+
+void say(std::string_view text) {
+  std::string message = std::string(program_name) + ": ";
+  for (const std::string_view line : split(text, '\n')) message += output::escaped(line) + "\n";
+  print_error(message);
+}
+
+int run_program(std::string_view name, int argc, char** argv, const Body& body) {
+  program_name = name;
+  // Both then come back as errors from write().
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  try {
+    model::Problems problems(say);
+    const int status = body({argv + std::min(argc, 1), argv + argc}, problems);
+    return status == kSuccess && problems.is_damaged() ? kDamaged : status;
+  } catch (const output::ClosedPipe&) {
+    return kSuccess;
+  } catch (const UsageError& error) {
+    say(error.what());
+    return kWrongUsage;
+  } catch (const std::bad_alloc&) {
+    say("out of memory");
+  } catch (const std::exception& error) {
+    say(error.what());
+  }
+  return kFailure;
+}
+
+void catch_stop_signals() {
+  struct sigaction action {};
+  action.sa_sigaction = note_stop;
+  action.sa_flags = SA_SIGINFO;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before {};
+    sigaction(signal, nullptr, &before);
+    const bool is_under_nohup = signal == SIGHUP && before.sa_handler == SIG_IGN;
+    if (!is_under_nohup) sigaction(signal, &action, nullptr);
+  }
+}
+
+int stop_signal() noexcept { return caught_signal; }
+bool is_stop_from_terminal() noexcept { return caught_code == SI_KERNEL; }
+
+void require_other_file(const std::string& input, const std::string& output) {
+  std::error_code ignored;
+  if (std::filesystem::equivalent(input, output, ignored)) {
+    throw UsageError(
+        output +
+        " is the segment or file being read, and is left alone; name another file to write");
+  }
+}
+
+void declare_segment_flags(Flags& flags, input::Wanted& wanted) {
+  flags.text("-s,--name", "NAME", wanted.name, "The application's name");
+  flags.number("-p,--pid", "PID", wanted.pid, "Its process id");
+  flags.number("-i,--shm-id", "ID", wanted.shm_id, "Its segment id");
+}
+
+std::optional<input::Segment> wait_for_segment(const input::Wanted& wanted,
+                                               std::uint64_t since_wall_ns) {
+  constexpr std::uint64_t kNapNs = 2'000'000;
+  for (; stop_signal() == 0; sleep_ns(kNapNs)) {
+    std::vector<input::Segment> found = input::find_segments(wanted);
+    std::erase_if(found, [&](const input::Segment& each) {
+      return !each.trouble.empty() ||
+             (each.is_live != true && each.started_wall_ns <= since_wall_ns);
+    });
+    if (std::ranges::count(found, true, &input::Segment::is_live) > 1) {
+      model::Problems unheard;
+      return input::choose_segment(wanted, unheard);  // Lists them in its error.
+    }
+    if (!found.empty()) return found.front();
+  }
+  return std::nullopt;
+}
+
+}  // namespace shmtrace::app

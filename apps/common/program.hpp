@@ -1,0 +1,48 @@
+// What both tools do around their work: messages, signals and the exit status.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/flags.hpp"
+#include "input/discovery.hpp"
+#include "model/problems.hpp"
+
+namespace shmtrace::app {
+
+inline constexpr int kSuccess = 0;
+inline constexpr int kFailure = 1;
+inline constexpr int kWrongUsage = 2;
+inline constexpr int kDamaged = 3;
+
+using Body = std::function<int(std::vector<std::string> words, model::Problems&)>;
+
+/// Runs `body`, prints what it throws, and turns success into kDamaged if the input was damaged.
+[[nodiscard]] int run_program(std::string_view name, int argc, char** argv, const Body& body);
+
+/// Prints "PROGRAM: text" on standard error, escaped for the terminal.
+void say(std::string_view text);
+/// Prints `text` on standard error as it is.
+void print_error(std::string_view text);
+
+/// From now on SIGINT, SIGTERM and SIGHUP only set stop_signal().
+void catch_stop_signals();
+/// The signal that asked to stop, or 0.
+[[nodiscard]] int stop_signal() noexcept;
+/// Whether it came from a key, and so went to the whole process group.
+[[nodiscard]] bool is_stop_from_terminal() noexcept;
+
+/// Throws UsageError if `output` is the file `input`, by any name.
+void require_other_file(const std::string& input, const std::string& output);
+
+/// -s, -p and -i.
+void declare_segment_flags(Flags& flags, input::Wanted& wanted);
+
+/// Waits for a matching segment that is live, or that started after `since_wall_ns`. Nothing if a
+/// signal asks to stop first.
+[[nodiscard]] std::optional<input::Segment> wait_for_segment(const input::Wanted& wanted,
+                                                             std::uint64_t since_wall_ns);
+
+}  // namespace shmtrace::app

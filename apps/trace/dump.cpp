@@ -1,0 +1,79 @@
+#include "output/dump.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "common/summary.hpp"
+#include "trace/command.hpp"
+#include "trace/trace_flags.hpp"
+
+namespace shmtrace::app {
+namespace {
+
+/// A follower that has nothing to write would otherwise never learn that `head` has left.
+bool is_output_closed() {
+  pollfd out{STDOUT_FILENO, 0, 0};
+  return poll(&out, 1, 0) > 0;
+}
+
+class Dump : public Command {
+ public:
+  void declare(Flags& flags) override {
+    trace_.declare(flags);
+    flags.toggle("-t,--ticks", options_.shows_ticks, "Add each time in clock ticks");
+    flags.toggle("-T,--deltas", options_.shows_deltas, "Print the time since the previous line");
+    flags.toggle("-j,--json", is_json_, "Print SPDK's JSON document");
+    flags.toggle("--jsonl", is_jsonl_, "Print one JSON object per line");
+    flags.toggle("--follow", follows_, "Print events as they happen");
+    flags.toggle("-q,--quiet", is_quiet_, "Do not remark on a dump without events");
+  }
+
+  int run(model::Problems& problems) override {
+    if (is_json_ && is_jsonl_)
+      throw UsageError("-j and --jsonl are two forms of output; choose one");
+    if (is_json_ && follows_)
+      throw UsageError("-j prints one whole document; use --jsonl with --follow");
+    if (is_json_) options_.form = output::Form::json;
+    if (is_jsonl_) options_.form = output::Form::jsonl;
+    std::unique_ptr<model::Source> source;
+    if (follows_) {
+      auto live = trace_.reading.open_live(trace_.choice.path(problems), problems);
+      if (live->info().state == model::RunState::running && live->info().format != "recording")
+        return follow(*live);
+      source = std::move(live);
+    } else {
+      source = trace_.open(problems);
+    }
+    model::Reader reader(*source, trace_.selection());
+    if (output::dump(reader, options_, output::print) != 0 || is_quiet_) return kSuccess;
+    if (trace_.selection().is_everything()) {
+      warn_of_no_events(source->info());
+    } else {
+      say("no event matches the selection");
+    }
+    return kSuccess;
+  }
+
+ private:
+  int follow(model::LiveSource& source) {
+    catch_stop_signals();
+    model::Reader reader(source, trace_.selection(), model::Reader::Follow());
+    output::follow(reader, options_, output::print,
+                   [] { return stop_signal() != 0 || is_output_closed(); });
+    return kSuccess;
+  }
+
+  TraceFlags trace_;
+  output::DumpOptions options_;
+  bool is_json_ = false;
+  bool is_jsonl_ = false;
+  bool follows_ = false;
+  bool is_quiet_ = false;
+};
+
+const Registration kDump({"dump", Section::read, "Print the events, as text or JSON",
+                          "shmtrace -s nvmf_tgt -p 4242 -e bdev\nshmtrace -f run.trace --id r2128",
+                          make<Dump>});
+
+}  // namespace
+}  // namespace shmtrace::app

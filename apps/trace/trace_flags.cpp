@@ -1,0 +1,47 @@
+#include "trace/trace_flags.hpp"
+
+#include "common/program.hpp"
+
+namespace shmtrace::app {
+
+void TraceChoice::declare(Flags& flags) {
+  declare_segment_flags(flags, wanted_);
+  flags.text("-f,--file", "FILE", file_,
+             "A recording, a segment or an SPDK file; - is standard input");
+}
+
+std::string TraceChoice::path(model::Problems& problems) const {
+  if (file_.empty()) return input::choose_segment(wanted_, problems).path;
+  if (wanted_.is_anything()) return file_;
+  throw UsageError("-f names a file, and -s, -p and -i name a process; give one or the other");
+}
+
+void ReadingFlags::declare(Flags& flags) {
+  flags.text("-c,--lcores", "LCORES", selection_.lcores, "Only these lcores, such as 2 or 0,4-7");
+  flags.text("-e,--events", "LIST", selection_.events,
+             "Only these events, such as bdev,RDMA_REQ_*");
+  flags.text("--filter", "EXPRESSION", selection_.filter,
+             "Only events that match, such as 'size >= 64k && age > 1ms'");
+  flags.text("--since", "TIME", selection_.since,
+             "From this offset (1.5s) or wall-clock time (14:02:07)");
+  flags.text("--until", "TIME", selection_.until, "Up to this offset or wall-clock time");
+  flags.text("--id", "ID", selection_.id,
+             "One object (r2128, r@8168586) with its ancestors and descendants");
+  flags.text("--ends", "LIST", selection_.ends, "The tracepoints that end objects in an SPDK file");
+  flags.number("--max-objects", "N", selection_.max_objects,
+               "Objects in flight to keep track of (262144)", 1);
+}
+
+input::OpenOptions ReadingFlags::open_options() const { return {.ends = selection_.ends}; }
+
+std::unique_ptr<model::Source> ReadingFlags::open(const std::string& path,
+                                                  model::Problems& problems) const {
+  return input::open_trace(path, problems, open_options());
+}
+
+std::unique_ptr<model::LiveSource> ReadingFlags::open_live(const std::string& path,
+                                                           model::Problems& problems) const {
+  return input::open_live(path, problems, open_options());
+}
+
+}  // namespace shmtrace::app

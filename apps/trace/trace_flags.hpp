@@ -1,0 +1,58 @@
+// The flags that choose a trace and select events from it.
+#pragma once
+
+#include <memory>
+
+#include "common/flags.hpp"
+#include "input/discovery.hpp"
+#include "input/open.hpp"
+#include "model/selection.hpp"
+
+namespace shmtrace::app {
+
+/// -s, -p, -i and -f.
+class TraceChoice {
+ public:
+  void declare(Flags& flags);
+  /// The file that they name. Throws UsageError or Error.
+  [[nodiscard]] std::string path(model::Problems& problems) const;
+  [[nodiscard]] const input::Wanted& wanted() const noexcept { return wanted_; }
+
+ private:
+  input::Wanted wanted_;
+  std::string file_;
+};
+
+/// What every reading command takes besides the choice of a trace.
+class ReadingFlags {
+ public:
+  void declare(Flags& flags);
+
+  [[nodiscard]] const model::Selection& selection() const noexcept { return selection_; }
+  [[nodiscard]] std::unique_ptr<model::Source> open(const std::string& path,
+                                                    model::Problems& problems) const;
+  [[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const std::string& path,
+                                                             model::Problems& problems) const;
+
+ private:
+  [[nodiscard]] input::OpenOptions open_options() const;
+
+  model::Selection selection_;
+};
+
+/// Both, for a command that reads one trace.
+struct TraceFlags {
+  TraceChoice choice;
+  ReadingFlags reading;
+
+  void declare(Flags& flags) {
+    choice.declare(flags);
+    reading.declare(flags);
+  }
+  [[nodiscard]] const model::Selection& selection() const noexcept { return reading.selection(); }
+  [[nodiscard]] std::unique_ptr<model::Source> open(model::Problems& problems) const {
+    return reading.open(choice.path(problems), problems);
+  }
+};
+
+}  // namespace shmtrace::app

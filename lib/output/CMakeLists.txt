@@ -1,0 +1,1 @@
+shmtrace_library(output shmtrace_model nlohmann_json::nlohmann_json Threads::Threads)

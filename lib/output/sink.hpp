@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+namespace shmtrace::output {
+
+/// Where output goes. It throws if it cannot take the text.
+using Sink = std::function<void(std::string_view)>;
+
+/// Nobody reads standard output any more, as after `| head`. Commands end quietly on it.
+struct ClosedPipe {};
+
+/// Writes to standard output, unbuffered. Throws ClosedPipe or Error.
+void print(std::string_view text);
+
+}  // namespace shmtrace::output
