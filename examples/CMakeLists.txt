@@ -1,0 +1,1 @@
+shmtrace_add_subdirectories()

@@ -28,6 +28,7 @@ void ReadingFlags::declare(Flags& flags) {
   flags.text("--id", "ID", selection_.id,
              "One object (r2128, r@8168586) with its ancestors and descendants");
   flags.text("--ends", "LIST", selection_.ends, "The tracepoints that end objects in an SPDK file");
+  flags.text("--symbols", "DIR", symbol_directory_, "Where to look for binaries and debug files");
   flags.number("--max-objects", "N", selection_.max_objects,
                "Objects in flight to keep track of (262144)", 1);
 }
@@ -36,12 +37,16 @@ input::OpenOptions ReadingFlags::open_options() const { return {.ends = selectio
 
 std::unique_ptr<model::Source> ReadingFlags::open(const std::string& path,
                                                   model::Problems& problems) const {
-  return input::open_trace(path, problems, open_options());
+  auto source = input::open_trace(path, problems, open_options());
+  source->info().symbol_directory = symbol_directory_;
+  return source;
 }
 
 std::unique_ptr<model::LiveSource> ReadingFlags::open_live(const std::string& path,
                                                            model::Problems& problems) const {
-  return input::open_live(path, problems, open_options());
+  auto source = input::open_live(path, problems, open_options());
+  source->info().symbol_directory = symbol_directory_;
+  return source;
 }
 
 }  // namespace shmtrace::app

@@ -38,6 +38,7 @@ class ReadingFlags {
   [[nodiscard]] input::OpenOptions open_options() const;
 
   model::Selection selection_;
+  std::string symbol_directory_;
 };
 
 /// Both, for a command that reads one trace.

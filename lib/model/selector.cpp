@@ -34,8 +34,20 @@ void Selector::set_times(const TimeScale& scale) {
 }
 
 bool Selector::includes(const Thread& thread) const noexcept {
-  return !lcores_ || thread.is_log() ||
-         (thread.lcore < lcores_->size() && (*lcores_)[thread.lcore]);
+  if (!lcores_ || thread.is_log()) return true;
+  const auto is_listed = [&](std::uint32_t lcore) {
+    return lcore < lcores_->size() && (*lcores_)[lcore];
+  };
+  if (thread.kind == ThreadKind::kernel) {
+    // A CPU goes with the lcores that are mapped to it, or else with the lcore of its number.
+    bool is_mapped = false;
+    for (const auto& [lcore, cpu] : info_.cpu_map) {
+      if (cpu == thread.lcore && is_listed(lcore)) return true;
+      is_mapped = is_mapped || cpu == thread.lcore;
+    }
+    if (is_mapped) return false;
+  }
+  return is_listed(thread.lcore);
 }
 
 const Selector::Rule& Selector::rule_for(const Tracepoint& tracepoint) {

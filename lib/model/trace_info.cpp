@@ -29,6 +29,15 @@ std::optional<std::uint64_t> convert(const std::vector<abi::ClockPair>& pairs, s
 
 }  // namespace
 
+std::optional<std::uint32_t> TraceInfo::cpu_of(const Thread& thread) const {
+  if (thread.kind == ThreadKind::kernel) return thread.lcore;
+  if (!thread.is_application()) return std::nullopt;
+  if (const auto mapped = cpu_map.find(thread.lcore); mapped != cpu_map.end())
+    return mapped->second;
+  const bool is_spdk_lcore = process.dialect == Dialect::spdk && thread.kind == ThreadKind::lcore;
+  return is_spdk_lcore ? thread.lcore : thread.cpu;
+}
+
 void TraceInfo::attach(std::string_view key, std::string_view bytes) {
   const auto [entry, is_new] = attachments.try_emplace(std::string(key));
   if (is_new || entry->second.bytes != bytes)

@@ -11,6 +11,7 @@
 
 #include "catalog/description.hpp"
 #include "model/owners.hpp"
+#include "model/record.hpp"
 
 namespace shmtrace::model {
 
@@ -61,6 +62,13 @@ struct TraceInfo {
 
   std::map<std::string, Attachment, std::less<>> attachments;  ///< By keys like "symbols/7".
   std::uint64_t attachments_version = 0;
+
+  // From the command line. Recordings do not store these.
+  std::string symbol_directory;
+  std::map<std::uint32_t, std::uint32_t> cpu_map;  ///< By lcore.
+
+  /// The CPU that a thread stays on. SPDK's files name none, so there lcore N is CPU N.
+  [[nodiscard]] std::optional<std::uint32_t> cpu_of(const Thread& thread) const;
 
   /// Adds or replaces one, of at most a megabyte.
   void attach(std::string_view key, std::string_view bytes);

@@ -113,7 +113,13 @@ void EventObjects::append(const Event& event, Buffer& out) {
   } else {
     at = put_unsigned(put(at, "\"tsc\":"), event.tsc);
     at = put_signed(put(at, ",\"ns\":"), reader_.scale().offset_ns(event.tsc));
-    at = put_details(put(put(at, layout.name_and_group), owner), layout, event);
+    if (EventPrinter* printer = printers_.of(event.kind)) [[unlikely]] {
+      out.commit(at);
+      printer->append_json(event, out);
+      at = out.reserve(1);
+    } else {
+      at = put_details(put(put(at, layout.name_and_group), owner), layout, event);
+    }
   }
   out.commit(put(at, "}"));
 }

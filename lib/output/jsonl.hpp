@@ -1,5 +1,6 @@
 #pragma once
 
+#include "output/event_printer.hpp"
 #include "output/formatter.hpp"
 
 namespace shmtrace::output {
@@ -24,6 +25,7 @@ class EventObjects {
   char* put_details(char* at, const Layout& layout, const model::Event& event) const;
 
   const model::Reader& reader_;
+  EventPrinters printers_{reader_};
   Prepared<Layout> layouts_;
   Prepared<Piece> openings_;
   model::OwnerCache<Piece> owners_;

@@ -1,6 +1,7 @@
 // The dump as text, in SPDK's columns.
 #include <fmt/format.h>
 
+#include "output/event_printer.hpp"
 #include "output/formatter.hpp"
 #include "output/values.hpp"
 
@@ -52,8 +53,15 @@ class TextFormatter : public Formatter {
       } else {
         at = put_time(at, scale, base, event.tsc);
         if (options_.shows_deltas) base = event.tsc;
-        at = event.kind == Kind::tracepoint ? put_tracepoint(at, scale, layout, event)
-                                            : put_other(at, scale, layout, event);
+        if (event.kind == Kind::tracepoint) [[likely]] {
+          at = put_tracepoint(at, scale, layout, event);
+        } else if (EventPrinter* printer = printers_.of(event.kind)) {
+          out.commit(put(at, no_owner_));
+          printer->append_text(event, out);
+          at = trimmed(out.reserve(1));
+        } else {
+          at = put_other(at, scale, layout, event);
+        }
       }
       *at++ = '\n';
       out.commit(at);
@@ -215,6 +223,7 @@ class TextFormatter : public Formatter {
 
   const model::Reader& reader_;
   DumpOptions options_;
+  EventPrinters printers_{reader_};
   Prepared<Layout> layouts_;
   Prepared<Piece> prefixes_;
   model::OwnerCache<Piece> owners_;
