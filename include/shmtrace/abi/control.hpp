@@ -77,6 +77,30 @@ struct Rule {
 };
 inline constexpr std::size_t kMaxRules = 128;
 
+/// The stack tracer has a tracepoint's switch and settings, and writes no records.
+inline constexpr std::uint32_t kStackTracerId = 3;
+
+/// Globs, each followed by a newline.
+using Globs = std::array<char, 1024>;
+
+/// Which calls are written. One whose checksum fails lets all through.
+struct FunctionFilter {
+  std::uint64_t checksum;
+  std::uint64_t max_depth;  ///< 0 for no limit.
+  Globs root;
+  Globs only;
+  Globs skip;
+};
+
+struct FunctionSettings {
+  std::uint64_t has_hooks;  ///< Set by the application once the hooks are loaded.
+  /// Rises before the hooks resume after they may have missed a call, or under another filter.
+  /// Threads then forget the calls that they have open.
+  std::uint32_t epoch;
+  std::uint32_t stack_epoch;  ///< Rises to discard every thread's deepest stack.
+  FunctionFilter filter;
+};
+
 /// What a forked child inherits.
 struct Settings {
   std::uint32_t generation;
@@ -88,6 +112,7 @@ struct Settings {
   std::array<Rule, kMaxRules> rules;
   std::array<TracepointSettings, kMaxTracepoints> tracepoints;
   std::array<Program, kPrograms> programs;
+  FunctionSettings functions;
 };
 
 /// An object type's bit in a set of types. Letters have a bit each.

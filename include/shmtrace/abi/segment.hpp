@@ -1,6 +1,7 @@
 // The layout of a segment: one file per traced process.
 //
-//   Head (Header, switches, Control, ringless threads, catalog), ring slots, owners, then rings.
+//   Head (Header, switches, Control, ringless threads, catalog, modules), ring slots, owners, then
+//   rings and stack areas in the order in which threads asked for them.
 //
 // The application stores to all of it, tools store to the switches and Control alone.
 #pragma once
@@ -67,6 +68,9 @@ struct Progress {
   std::uint64_t catalog_bytes;
   std::uint64_t predecessors;  ///< The suffix given to the dead segment that had this name.
   ClockPair exit;
+  std::uint32_t modules;            ///< Entries of Head::modules in use.
+  std::uint32_t stacks;             ///< Entries of Head::stacks in use.
+  std::uint64_t threads_not_shown;  ///< Those whose stack area was refused or given to another.
 };
 
 struct Header {
@@ -118,6 +122,58 @@ struct OwnerEntry {
   std::array<char, SHMTRACE_MAX_STRING + 1> description;
 };
 
+/// A place in code: a module's number, from 1, in bits 48-63 and an address of its ELF file below.
+/// It means the same wherever and whenever the module was loaded. Module 0 has run-time addresses.
+using Location = std::uint64_t;
+inline constexpr unsigned kModuleShift = 48;
+
+[[nodiscard]] constexpr std::uint32_t module_of(Location location) noexcept {
+  return static_cast<std::uint32_t>(location >> kModuleShift);
+}
+[[nodiscard]] constexpr std::uint64_t address_of(Location location) noexcept {
+  return location & ((std::uint64_t{1} << kModuleShift) - 1);
+}
+
+/// An executable or shared object. It is in the segment before any location that refers to it.
+struct Module {
+  std::uint64_t checksum;
+  std::uint64_t code_checksum;  ///< Without a build id: the sum of checksum() of each code segment.
+  std::uint64_t build_id_bytes;
+  std::array<std::uint8_t, 32> build_id;
+  std::array<char, 456> path;  ///< A longer one is cut down to the file's name.
+};
+static_assert(sizeof(Module) == 512);
+inline constexpr std::uint32_t kMaxModules = 384;
+
+struct StackFrame {
+  Location location;  ///< A return address; 0 if it stands for frames that were left out.
+  std::uint64_t bytes;
+  std::uint64_t frames;  ///< How many it stands for; 0 if that is itself and unknown callers.
+};
+
+/// Its checksum covers what follows it, up to the last frame in use.
+struct StackSnapshot {
+  std::uint64_t checksum;
+  std::uint64_t tsc;
+  std::uint64_t stack_bytes;  ///< The most that the thread's stack can hold; 0 if not known.
+  std::uint32_t epoch;        ///< It counts only while this is FunctionSettings::stack_epoch.
+  std::uint32_t count;
+  std::array<StackFrame, 512> frames;  ///< Innermost first.
+};
+
+[[nodiscard]] inline std::uint64_t checksum_of(const StackSnapshot& snapshot) noexcept {
+  const std::size_t count = snapshot.count <= snapshot.frames.size() ? snapshot.count : 0;
+  return checksum(reinterpret_cast<const char*>(&snapshot) + 8,
+                  offsetof(StackSnapshot, frames) - 8 + count * sizeof(StackFrame));
+}
+
+/// A thread's deepest stack. It writes the snapshots in turn, so one is whole whenever it dies.
+struct StackArea {
+  ThreadIdentity thread;
+  std::array<StackSnapshot, 2> snapshots;
+};
+inline constexpr std::uint32_t kMaxStacks = 1024;
+
 inline constexpr std::size_t kCatalogBytes = 512 << 10;
 
 struct Head {
@@ -126,7 +182,9 @@ struct Head {
   alignas(kMapAlignment) Control control;
   std::array<std::uint64_t, kMaxLcores / 64> used_lcores;  ///< A bit for each that ever attached.
   std::array<Ringless, kRinglessEntries> ringless;
-  std::array<char, kCatalogBytes> catalog;  ///< Descriptions, appended and never changed.
+  std::array<char, kCatalogBytes> catalog;       ///< Descriptions, appended and never changed.
+  std::array<Module, kMaxModules> modules;       ///< Number n is at n - 1.
+  std::array<std::uint64_t, kMaxStacks> stacks;  ///< Where each StackArea is in the file.
 };
 
 inline constexpr std::size_t kSlotsOffset = sizeof(Head);
