@@ -15,7 +15,7 @@ foreach(target shmtrace_shared shmtrace_static)
   target_include_directories(${target} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_compile_features(${target} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:cxx_std_20>)
+  target_compile_features(${target} INTERFACE cxx_std_20)
   target_link_libraries(${target} PUBLIC Threads::Threads)
 endforeach()
 
