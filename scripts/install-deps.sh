@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing.
+# Usage: scripts/install-deps.sh [build] [test] [lint] [benchmark] [peers] [cross]     Default: build test
+set -euo pipefail
+
+# The tests that need an optional package say that they skip without it.
+required=(g++ cmake ninja-build pkg-config libboost-dev libfmt-dev nlohmann-json3-dev libcli11-dev
+  libzstd-dev libxxhash-dev libarchive-dev robin-map-dev libdw-dev libtraceevent-dev libtracefs-dev
+  libprotozero-dev liburing-dev)
+optional=()
+
+(($# > 0)) || set -- build test
+for purpose in "$@"; do
+  case $purpose in
+    build) ;;
+    test)
+      required+=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev clang git python3 zstd
+        xz-utils bsdutils binutils dpkg-dev file)
+      optional+=(qemu-system-x86 busybox-static cpio nodejs)
+      # Ubuntu's package of that name installs a snap.
+      if grep -qx ID=debian /etc/os-release 2>/dev/null; then optional+=(chromium); fi
+      ;;
+    lint) required+=(clang-format clang-tidy shellcheck) ;;
+    benchmark) required+=(libbenchmark-dev valgrind time) ;;
+    peers) optional+=(liblttng-ust-dev lttng-tools babeltrace2 libdpdk-dev uftrace) ;;
+    cross) optional+=(g++-aarch64-linux-gnu qemu-user) ;;
+    *)
+      echo "$0: \"$purpose\" is none of build, test, lint, benchmark, peers and cross" >&2
+      exit 2
+      ;;
+  esac
+done
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "$0: this is not Debian or Ubuntu; install the equivalents of: ${required[*]}" >&2
+  exit 0
+fi
+
+missing_of() {
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || echo "$package"
+  done
+}
+
+apt() {
+  local sudo=()
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@" >/dev/null
+}
+
+mapfile -t required < <(missing_of "${required[@]}")
+mapfile -t optional < <(missing_of "${optional[@]}")
+((${#required[@]} + ${#optional[@]} > 0)) || exit 0
+
+echo "Installing ${required[*]} ${optional[*]}" >&2
+apt update
+((${#required[@]} == 0)) || apt install -y --no-install-recommends "${required[@]}"
+for package in "${optional[@]}"; do
+  apt install -y --no-install-recommends "$package" || echo "Going on without $package" >&2
+done
