@@ -224,7 +224,7 @@ Tracepoint(const Group&, const char*, Role, const Args&...) -> Tracepoint<typena
 template <class... Args>
 Tracepoint(const Group&, const char*, const Args&...) -> Tracepoint<typename Args::Type...>;
 
-// Each of these is the C function of the same name.
+// Each of these is the C function of the same name, less any "set_".
 SHMTRACE_ALWAYS_INLINE std::uint64_t now() noexcept { return shmtrace_now(); }
 SHMTRACE_ALWAYS_INLINE void heartbeat() noexcept { shmtrace_heartbeat(); }
 SHMTRACE_ALWAYS_INLINE void heartbeat_pause() noexcept { shmtrace_heartbeat_pause(); }
@@ -245,10 +245,10 @@ SHMTRACE_UNTRACED inline Status off() { return Status(shmtrace_off()); }
 SHMTRACE_UNTRACED inline Status cpumask(const Text& mask) {
   return Status(shmtrace_cpumask(mask.c_str()));
 }
-SHMTRACE_UNTRACED inline Status filter(const Text& event_list, const Text& expression = {}) {
+SHMTRACE_UNTRACED inline Status set_filter(const Text& event_list, const Text& expression = {}) {
   return Status(shmtrace_filter(event_list.c_str(), expression.c_str()));
 }
-SHMTRACE_UNTRACED inline Status trigger(const Text& event_list, const Text& action) {
+SHMTRACE_UNTRACED inline Status set_trigger(const Text& event_list, const Text& action) {
   return Status(shmtrace_trigger(event_list.c_str(), action.c_str()));
 }
 SHMTRACE_UNTRACED inline Status mark(const Text& text) {
