@@ -12,18 +12,10 @@ class Problems {
   using Sink = std::function<void(const std::string&)>;
   explicit Problems(Sink sink = {}) : sink_(std::move(sink)) {}
 
-  /// Each text is passed on once, since a trace may be read in several passes.
-  void warn(const std::string& text) {
-    constexpr std::size_t kMost = 40;
-    if (seen_.size() >= kMost || !seen_.insert(text).second || !sink_) return;
-    sink_(text);
-    if (seen_.size() == kMost) sink_("further warnings are not shown");
-  }
+  /// Each text is passed on once, since a trace may be read in several passes. Any thread may call.
+  void warn(const std::string& text);
   /// Part of the input could not be read. Commands then end with status 3.
-  void damage(const std::string& text) {
-    is_damaged_ = true;
-    warn(text);
-  }
+  void damage(const std::string& text);
 
   [[nodiscard]] bool is_damaged() const noexcept { return is_damaged_; }
   [[nodiscard]] const std::set<std::string>& messages() const noexcept { return seen_; }

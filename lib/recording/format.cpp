@@ -80,7 +80,8 @@ bool ChunkCodec::is_intact(const File& file, std::uint64_t offset, const ChunkHe
 std::string_view ChunkCodec::unpack(const File& file, std::uint64_t offset,
                                     const ChunkHeader& header) {
   if (!is_intact(file, offset, header)) throw Error("fails its checksum");
-  if ((header.flags & ~kCompressed) != 0) throw Error("has a flag that only a newer shmtrace knows");
+  if ((header.flags & ~kCompressed) != 0)
+    throw Error("has a flag that only a newer shmtrace knows");
   if (header.flags == 0) return stored_;
   raw_.resize(std::max<std::size_t>(raw_.size(), header.raw_bytes));
   if (ZSTD_decompressDCtx(contexts_->unpacking.get(), raw_.data(), header.raw_bytes, stored_.data(),
