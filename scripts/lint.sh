@@ -1,26 +1,32 @@
 #!/usr/bin/env bash
-# Checks formatting and runs the linters, on the given files or on all of them.
-# Usage: scripts/lint.sh [FILE...]     clang-tidy needs a configured $BUILD_DIR (default: build).
+# Checks formatting and runs the linters, in the given directories or everywhere.
+# Usage: scripts/lint.sh [DIRECTORY...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-build=${BUILD_DIR:-build}
+build=build-lint
+(($# > 0)) || set -- ''
 
-files=("$@")
-if ((${#files[@]} == 0)); then
-  mapfile -t files < <(git ls-files --cached --others --exclude-standard)
-fi
+files_matching() {
+  git ls-files --cached --others --exclude-standard -- "${directories[@]/#/./}" | grep -E "$1" || true
+}
+directories=("${@%/}")
 
-# Runs the command on those of the files that match the pattern, if there are any.
-on_matching() {
-  local pattern=$1
-  shift
-  printf '%s\n' "${files[@]}" | { grep -E "$pattern" || true; } | xargs -r -d '\n' "$@"
+files_matching '\.(c|h|cpp|hpp)$' | xargs -r -d '\n' clang-format --dry-run -Werror
+files_matching '\.(sh|bash)$|^\.ci/run$' | xargs -r -d '\n' shellcheck -x
+
+# Most of clang-tidy's time goes into system headers, so it reads each target as one file.
+cmake -S . -B "$build" -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+mapfile -t units < <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$build/compile_commands.json" | sort -u)
+
+unit_of() {
+  printf '%s\n' "${units[@]}" | grep -xF "$PWD/$1" || grep -lF "#include \"$PWD/$1\"" "${units[@]}" || {
+    echo "$1 is in no target, so it cannot be checked; scripts/install-deps.sh lint may help" >&2
+    return 1
+  }
 }
 
-on_matching '\.(c|h|cpp|hpp)$' clang-format --dry-run -Werror
-on_matching '\.sh$|^\.ci/run$|\.bash$' shellcheck -x
-
-# A file that the build does not compile borrows the flags of its nearest neighbour.
-on_matching '\.(c|cpp)$' -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" \
-  --extra-arg=-Wno-unknown-warning-option 2>&1 |
+files_matching '\.(c|cpp)$' | while read -r file; do unit_of "$file"; done | sort -u |
+  xargs -r -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" \
+    --extra-arg=-Wno-unknown-warning-option 2>&1 |
   { grep -vE '^[0-9]+ warnings? generated\.$' || true; }
