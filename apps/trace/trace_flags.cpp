@@ -1,6 +1,7 @@
 #include "trace/trace_flags.hpp"
 
 #include "common/program.hpp"
+#include "model/cpu_map.hpp"
 
 namespace shmtrace::app {
 
@@ -28,6 +29,8 @@ void ReadingFlags::declare(Flags& flags) {
   flags.text("--id", "ID", selection_.id,
              "One object (r2128, r@8168586) with its ancestors and descendants");
   flags.text("--ends", "LIST", selection_.ends, "The tracepoints that end objects in an SPDK file");
+  flags.add({Flag::Kind::value, "--cpu-map", "MAP", "The CPU of each lcore, such as 0:8,1-3:9-11",
+             [this](const std::string& text) { cpu_map_ = model::parse_cpu_map(text); }});
   flags.text("--symbols", "DIR", symbol_directory_, "Where to look for binaries and debug files");
   flags.number("--max-objects", "N", selection_.max_objects,
                "Objects in flight to keep track of (262144)", 1);
@@ -39,6 +42,7 @@ std::unique_ptr<model::Source> ReadingFlags::open(const std::string& path,
                                                   model::Problems& problems) const {
   auto source = input::open_trace(path, problems, open_options());
   source->info().symbol_directory = symbol_directory_;
+  source->info().cpu_map = cpu_map_;
   return source;
 }
 
@@ -46,6 +50,7 @@ std::unique_ptr<model::LiveSource> ReadingFlags::open_live(const std::string& pa
                                                            model::Problems& problems) const {
   auto source = input::open_live(path, problems, open_options());
   source->info().symbol_directory = symbol_directory_;
+  source->info().cpu_map = cpu_map_;
   return source;
 }
 

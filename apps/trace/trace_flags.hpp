@@ -39,6 +39,7 @@ class ReadingFlags {
 
   model::Selection selection_;
   std::string symbol_directory_;
+  std::map<std::uint32_t, std::uint32_t> cpu_map_;
 };
 
 /// Both, for a command that reads one trace.
