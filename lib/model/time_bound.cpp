@@ -50,6 +50,18 @@ std::optional<std::uint64_t> parse_wall_time(std::string rest, time_t near) {
   return rescale(static_cast<std::uint64_t>(seconds), kNsPerSecond, 1) + fraction_ns;
 }
 
+/// A time without a date means the one nearest to this. That is inside a trace that ran overnight,
+/// and on the last day of a longer one, with an hour to spare after its end.
+time_t middle_of_last_day(const TraceInfo& info, const TimeScale& scale) {
+  const auto first =
+      static_cast<time_t>(info.wall_ns_of(scale.origin()).value_or(0) / kNsPerSecond);
+  time_t last = first;
+  for (const abi::ClockPair& pair : info.clock_pairs) {
+    last = std::max(last, static_cast<time_t>(pair.wall_ns / kNsPerSecond));
+  }
+  return std::max((first + last) / 2, last - kHalfDay + 3600);
+}
+
 }  // namespace
 
 std::uint64_t parse_time_bound(std::string_view text, Bound bound, const TraceInfo& info,
@@ -62,8 +74,7 @@ std::uint64_t parse_time_bound(std::string_view text, Bound bound, const TraceIn
                                     : scale.ticks(*offset + 1) - 1;
     return scale.origin() + std::min(ticks, UINT64_MAX - scale.origin());
   }
-  const auto near = static_cast<time_t>(info.wall_ns_of(scale.origin()).value_or(0) / kNsPerSecond);
-  const auto wall_ns = parse_wall_time(std::string(trim(text)), near);
+  const auto wall_ns = parse_wall_time(std::string(trim(text)), middle_of_last_day(info, scale));
   if (!wall_ns) {
     throw UsageError(flag + ": " + in_quotes(text) +
                      " is not a time; write an offset with its unit, like 1.5s or 3141us, or a "
