@@ -49,15 +49,25 @@ struct ThreadStalls {
   std::uint64_t count = 0;
   std::uint64_t longest_ns = 0;
   Explanation total = {};
+
+  void add(const Explanation& explanation);
 };
 
 struct Stalls {
   model::TimeScale scale{1};
   std::vector<Stall> stalls = {};          ///< Longest first.
   std::vector<ThreadStalls> threads = {};  ///< Those with a stall, by lcore.
+
+  /// Puts both lists in their order.
+  void sort();
 };
 
 inline constexpr std::size_t kDefaultTopStalls = 10;
+
+/// If so, only the stalls that delayed a selected object count, and those that match themselves.
+[[nodiscard]] inline bool selects_objects(const model::Selection& selection) noexcept {
+  return !selection.events.empty() || !selection.filter.empty() || !selection.id.empty();
+}
 
 /// The `top` longest stalls of each thread, or its silences if it wrote no stall. Reads the source
 /// twice. Throws UsageError for a wrong selection.

@@ -1,0 +1,86 @@
+#include "analysis/stalls.hpp"
+
+#include <algorithm>
+
+#include "analysis/gap_stalls.hpp"
+#include "input/unpack.hpp"
+#include "output/stalls.hpp"
+#include "trace/command.hpp"
+#include "trace/trace_flags.hpp"
+
+namespace shmtrace::app {
+namespace {
+
+/// Names what to do about a result that is empty, or that the kernel's events did not reach.
+void remark_on(const analysis::Stalls& found, const model::TraceInfo& info,
+               const model::Selection& selection, bool is_of_gaps) {
+  if (found.stalls.empty()) {
+    if (!selection.is_everything()) return say("no stall matches the selection");
+    if (is_of_gaps) return say("the log holds no gaps");
+    if (info.process.dialect == model::Dialect::shmtrace && analysis::has_kernel_events(info) &&
+        std::ranges::none_of(info.tracepoints, [](const catalog::Description& tracepoint) {
+          return tracepoint.id < model::kFirstKernelId;
+        })) {
+      return say(info.path +
+                 " holds no stalls; merge kernel text with an application's trace by "
+                 "--kernel-trace, or name gaps with --gaps");
+    }
+    return say(info.path +
+               " holds no stall from heartbeat(), and no pause that a complete object spans; was "
+               "a group with objects switched on?");
+  }
+  for (const analysis::ThreadStalls& each : found.threads) {
+    if (each.total.match != analysis::KernelMatch::thread_not_found) continue;
+    say(is_of_gaps ? "cpu " + std::to_string(each.thread.lcore) +
+                         " was idle during its gaps; check the log's columns and its clock"
+                   : "the kernel trace does not show the thread of lcore " +
+                         std::to_string(each.thread.lcore) +
+                         "; pin the thread, or name its CPU with --cpu-map");
+  }
+}
+
+class Stalls : public Command {
+ public:
+  void declare(Flags& flags) override {
+    trace_.declare(flags);
+    flags.number("--top", "N", top_, "How many to list for each thread (10)", 1);
+    flags.text("--gaps", "FILE", gaps_,
+               "Explain another tool's gaps: rows of cpu, tid, start and end");
+    flags.toggle("-j,--json", is_json_, "Print JSON");
+  }
+
+  int run(model::Problems& problems) override {
+    const auto source = trace_.open(problems);
+    if (top_ == 0) top_ = is_json_ && !gaps_.empty() ? SIZE_MAX : analysis::kDefaultTopStalls;
+    const analysis::Stalls found =
+        gaps_.empty()
+            ? analysis::find_stalls(*source, trace_.selection(), top_)
+            : analysis::explain_gaps(*source, read_gaps(*source), trace_.selection(), top_);
+    (is_json_ ? output::write_stalls_json : output::write_stalls_text)(found, output::print);
+    remark_on(found, source->info(), trace_.selection(), !gaps_.empty());
+    return kSuccess;
+  }
+
+ private:
+  /// With its times on the trace's clock.
+  [[nodiscard]] analysis::GapLog read_gaps(const model::Source& source) const {
+    const input::Unpacked input = input::open_unpacked(gaps_);
+    if (!input.damage.empty()) source.problems().damage(input.damage);
+    analysis::GapLog log = analysis::read_gap_log(input.file, source.problems());
+    return log;
+  }
+
+  TraceFlags trace_;
+  std::size_t top_ = 0;
+  std::string gaps_;
+  bool is_json_ = false;
+};
+
+const Registration kStalls({"stalls", Section::analyse,
+                            "Show when each thread stood still, what that delayed, and why",
+                            "shmtrace stalls -f run.trace\n"
+                            "shmtrace stalls -f kernel.txt --gaps gaps.tsv --top 3",
+                            make<Stalls>});
+
+}  // namespace
+}  // namespace shmtrace::app
