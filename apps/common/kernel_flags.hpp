@@ -1,4 +1,4 @@
-// --kernel, --kernel-filter and --kernel-graph, for the commands that capture a running process.
+// --kernel and the flags beside it, for the commands that capture a running process.
 #pragma once
 
 #include <memory>
@@ -32,6 +32,7 @@ class KernelFlags {
   std::string events_;
   std::vector<std::string> filters_;
   std::vector<std::string> graph_functions_;
+  std::uint64_t buffer_bytes_ = 0;
   std::shared_ptr<tracefs::Session> session_;
 };
 
