@@ -6,6 +6,7 @@
 
 #include "base/clock.hpp"
 #include "capture/recorder.hpp"
+#include "common/kernel_flags.hpp"
 #include "common/program.hpp"
 #include "common/summary.hpp"
 #include "filter/event_list.hpp"
@@ -25,6 +26,7 @@ struct Options {
   bool is_quiet = false;
   bool waits = false;
   std::vector<std::string> command;
+  KernelFlags kernel;
 };
 
 std::optional<Options> parse_options(std::vector<std::string> words) {
@@ -47,6 +49,7 @@ std::optional<Options> parse_options(std::vector<std::string> words) {
   options.max_bytes = UINT64_MAX;
   flags.size("--max-size", options.max_bytes, "Keep the newest events within this much disk");
   flags.toggle("--wait", options.waits, "Wait for the application to start");
+  options.kernel.declare(flags);
   flags.toggle("-q,--quiet", options.is_quiet, "Print only warnings and errors");
   const Usage usage{"shmtrace_record",
                     "Records a running application, or the command after --, until it exits or "
@@ -111,7 +114,7 @@ void record(const Options& options, model::LiveSource& source,
     throw Error(fmt::format("{}; {} keeps what was recorded before", error.what(), options.output));
   }
   if (!options.is_quiet) print_error(summarise(writer, options.output));
-  for (const std::string& note : source.info().notes) say(note);
+  for (const std::string& note : source.info().notes) source.problems().warn(note);
   const model::Account total = writer.accounts().total();
   if (total.written() == 0) warn_of_no_events(source.info());
   if (total.lost != 0) {
@@ -122,13 +125,13 @@ void record(const Options& options, model::LiveSource& source,
   }
 }
 
-int record_process(const Options& options, model::Problems& problems) {
+int record_process(Options& options, model::Problems& problems) {
   const std::optional<input::Segment> segment =
       options.waits ? wait_for_segment(options.wanted, system_ns(CLOCK_REALTIME))
                     : input::choose_segment(options.wanted, problems);
   if (!segment) throw Error("stopped before the application started; nothing was recorded");
   require_other_file(segment->path, options.output);
-  const auto source = input::open_live(segment->path, problems);
+  const auto source = options.kernel.add_to(input::open_live(segment->path, problems));
   record(options, *source, [] { return stop_signal() != 0; });
   return kSuccess;
 }
@@ -142,9 +145,9 @@ std::optional<input::Segment> first_segment_of(Child& child) {
   }
 }
 
-void record_child(const Options& options, Child& child, const input::Segment& segment,
+void record_child(Options& options, Child& child, const input::Segment& segment,
                   model::Problems& problems) {
-  const auto source = input::open_live(segment.path, problems);
+  const auto source = options.kernel.add_to(input::open_live(segment.path, problems));
   // After a signal the command's shutdown is recorded too. A daemon outlives the command.
   record(options, *source, [&] { return child.has_exited() && stop_signal() != 0; });
   if (options.event_list.empty()) return;
@@ -154,7 +157,7 @@ void record_child(const Options& options, Child& child, const input::Segment& se
     say("-e: " + complaint);
 }
 
-int record_command(const Options& options, model::Problems& problems) {
+int record_command(Options& options, model::Problems& problems) {
   Child child(options.command, options.event_list);
   std::optional<input::Segment> segment;
   int status = kSuccess;
@@ -182,10 +185,11 @@ int record_command(const Options& options, model::Problems& problems) {
 }
 
 int run(std::vector<std::string> words, model::Problems& problems) {
-  const std::optional<Options> options = parse_options(std::move(words));
+  std::optional<Options> options = parse_options(std::move(words));
   if (!options) return kSuccess;
   recording::check_output(options->output);  // Before waiting, or running a command in vain.
   catch_stop_signals();
+  options->kernel.prepare(problems);
   return options->command.empty() ? record_process(*options, problems)
                                   : record_command(*options, problems);
 }
