@@ -1,1 +1,1 @@
-shmtrace_library(capture shmtrace_recording)
+shmtrace_library(capture shmtrace_recording shmtrace_symbols)

@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "capture/affinity.hpp"
+#include "symbols/collector.hpp"
 
 namespace shmtrace::capture {
 namespace {
@@ -16,7 +17,8 @@ constexpr std::uint64_t kLongestNapNs = 4'000'000;
 
 class Drain {
  public:
-  Drain(model::LiveSource& source, recording::Writer& writer) : source_(source), writer_(writer) {}
+  Drain(model::LiveSource& source, recording::Writer& writer)
+      : source_(source), writer_(writer), names_(source.info()) {}
 
   /// Returns the number of words read, and keeps a failure of the source for later.
   std::size_t run_round(model::Reach reach) {
@@ -33,11 +35,13 @@ class Drain {
       for (std::size_t index = 0; index < lanes_.size(); ++index) {
         words_.clear();
         attempt([&] { has_more |= lanes_[index]->read(words_); });
+        names_.add(words_);
         writer_.append(index, words_);
         total += words_.size();
       }
     }
     attempt([&] { source_.refresh_metadata(); });
+    names_.attach();
     return total;
   }
 
@@ -61,6 +65,7 @@ class Drain {
 
   model::LiveSource& source_;
   recording::Writer& writer_;
+  symbols::Collector names_;
   std::vector<std::unique_ptr<model::Lane>> lanes_;
   model::Words words_;
   bool is_running_ = true;

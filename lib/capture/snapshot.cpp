@@ -1,14 +1,16 @@
 #include "capture/snapshot.hpp"
 
 #include "model/reader.hpp"
+#include "symbols/collector.hpp"
 
 namespace shmtrace::capture {
 namespace {
 
-void copy_lanes(model::Source& source, recording::Writer& writer) {
+void copy_lanes(model::Source& source, recording::Writer& writer, symbols::Collector& names) {
   model::Words words;
   for (std::size_t index = 0; index < source.lane_count(); ++index) {
     for (const auto lane = source.open_lane(index); lane->read(words); words.clear()) {
+      names.add(words);
       writer.append(index, words);
     }
   }
@@ -17,7 +19,7 @@ void copy_lanes(model::Source& source, recording::Writer& writer) {
 /// Puts merged events back into their lanes.
 class Splitter {
  public:
-  explicit Splitter(recording::Writer& writer) : writer_(writer) {}
+  Splitter(recording::Writer& writer, symbols::Collector& names) : writer_(writer), names_(names) {}
 
   void add(const model::Event& event) {
     const std::uint32_t index = event.thread->lane;
@@ -29,6 +31,7 @@ class Splitter {
       append_thread(words_, *event.thread);
     if (event.is_selected) {
       append_event(words_, event);
+      names_.add(words_);
     } else {
       lane.cleared += event.kind == model::Kind::loss ? event.loss().count : 1;
     }
@@ -55,12 +58,13 @@ class Splitter {
   }
 
   recording::Writer& writer_;
+  symbols::Collector& names_;
   std::vector<Lane> lanes_;
   model::Words words_;
 };
 
 void copy_selected(model::Source& source, const model::Selection& selection,
-                   recording::Writer& writer) {
+                   recording::Writer& writer, symbols::Collector& names) {
   model::Reader reader(source, selection);
   model::TraceInfo& info = source.info();
   info.sizes.reset();
@@ -70,7 +74,7 @@ void copy_selected(model::Source& source, const model::Selection& selection,
         "this snapshot holds only selected events; where it lacks an object's end and the "
         "next begin at that address, the two look like one object");
   }
-  Splitter splitter(writer);
+  Splitter splitter(writer, names);
   for (model::Batch batch; reader.next(batch);) {
     for (const model::Event& event : batch.events) splitter.add(event);
   }
@@ -80,11 +84,13 @@ void copy_selected(model::Source& source, const model::Selection& selection,
 }  // namespace
 
 void save(model::Source& source, const model::Selection& selection, recording::Writer& writer) {
+  symbols::Collector names(source.info());
   if (selection.is_everything()) {
-    copy_lanes(source, writer);
+    copy_lanes(source, writer, names);
   } else {
-    copy_selected(source, selection, writer);
+    copy_selected(source, selection, writer, names);
   }
+  names.attach();
   writer.finish();
 }
 

@@ -6,6 +6,7 @@
 #include "catalog/ringless.hpp"
 #include "segment/segment_file.hpp"
 #include "segment/switch_states.hpp"
+#include "segment/tracer_states.hpp"
 
 namespace shmtrace::segment {
 namespace {
@@ -35,6 +36,7 @@ SegmentSource::SegmentSource(File file, model::Problems& problems)
   read_catalog();
   read_owners();
   attach_switch_states(view_.file, info());
+  read_tracers();
 }
 
 void SegmentSource::describe_process() {
@@ -77,6 +79,7 @@ bool SegmentSource::refresh(model::Reach reach) {
   if (view_.reach == model::Reach::last ||
       system_ns() - pairs.back().monotonic_ns > kPairingIntervalNs) {
     pairs.push_back(pair_clocks(header_.identity.clock));
+    read_tracers();
   }
   if (view_.reach == model::Reach::last) attach_switch_states(view_.file, info());
   read_slots();
@@ -89,6 +92,12 @@ void SegmentSource::refresh_metadata() {
   read_progress();
   if (header_.progress.catalog_bytes > catalog_read_) read_catalog();
   if (header_.progress.owner_changes != owner_changes_) read_owners();
+  if (header_.progress.modules > modules_) read_tracers();
+}
+
+void SegmentSource::read_tracers() {
+  attach_tracer_states(view_.file, info());
+  modules_ = attach_modules(view_.file, modules_, info());  // Last, to cover the stacks.
 }
 
 void SegmentSource::read_catalog() {

@@ -29,6 +29,7 @@ class SegmentSource : public model::LiveSource {
   void read_owners();
   void read_slots();
   void read_ringless();
+  void read_tracers();
 
   View view_;
   abi::Header header_;
@@ -40,6 +41,7 @@ class SegmentSource : public model::LiveSource {
   std::size_t catalog_read_ = 0;
   std::uint64_t owner_changes_ = 0;
   std::uint32_t ringless_ = 0;
+  std::uint32_t modules_ = 0;
 };
 
 }  // namespace shmtrace::segment
