@@ -9,6 +9,7 @@
 #include "output/sink.hpp"
 #include "output/table.hpp"
 #include "trace/command.hpp"
+#include "trace/interrupts.hpp"
 #include "trace/trace_flags.hpp"
 
 namespace shmtrace::app {
@@ -90,6 +91,7 @@ Json as_json(const Facts& facts) {
     json[account.thread.is_application() ? "threads" : "kernel_cpus"].push_back(
         as_json(account, facts.scale));
   }
+  add_interrupts(facts.info, json);
   return json;
 }
 
@@ -129,7 +131,8 @@ std::string as_text(const Facts& facts) {
                std::to_string(account.cleared), time(account.first_tsc), time(account.last_tsc)});
   }
   return head.text() + "\n" +
-         (facts.threads.empty() ? "No thread has written an event.\n" : table.text());
+         (facts.threads.empty() ? "No thread has written an event.\n" : table.text()) +
+         interrupts_text(facts.info);
 }
 
 class Info : public Command {
