@@ -97,6 +97,30 @@ class ProgressLine {
   std::uint64_t start_ns_ = system_ns();
 };
 
+void warn_of_missing_events(const recording::Writer& writer, const model::TraceInfo& info) {
+  model::Account own;
+  std::uint64_t lost_in_kernel = 0;
+  for (const model::Account& account : writer.accounts().sorted()) {
+    if (account.thread.kind == model::ThreadKind::kernel) lost_in_kernel += account.lost;
+    if (!account.thread.is_application()) continue;
+    own.kept += account.kept + account.cleared;
+    own.lost += account.lost;
+  }
+  if (own.written() == 0) warn_of_no_events(info);
+  if (own.lost != 0) {
+    say(
+        fmt::format("{} events were lost, and the recording marks where; start it earlier, or give "
+                    "the application larger rings",
+                    own.lost));
+  }
+  if (lost_in_kernel != 0) {
+    say(
+        fmt::format("{} kernel events were lost, and the recording marks where; raise "
+                    "--kernel-buffer, or choose fewer with --kernel=EVENTS",
+                    lost_in_kernel));
+  }
+}
+
 void record(const Options& options, model::LiveSource& source,
             const std::function<bool()>& should_stop) {
   if (!options.is_quiet) say("recording " + source.info().path + " to " + options.output);
@@ -115,14 +139,7 @@ void record(const Options& options, model::LiveSource& source,
   }
   if (!options.is_quiet) print_error(summarise(writer, options.output));
   for (const std::string& note : source.info().notes) source.problems().warn(note);
-  const model::Account total = writer.accounts().total();
-  if (total.written() == 0) warn_of_no_events(source.info());
-  if (total.lost != 0) {
-    say(
-        fmt::format("{} events were lost, and the recording marks where; start it earlier, or give "
-                    "the application larger rings",
-                    total.lost));
-  }
+  warn_of_missing_events(writer, source.info());
 }
 
 int record_process(Options& options, model::Problems& problems) {
