@@ -17,6 +17,7 @@ namespace shmtrace::app {
 class KernelFlags {
  public:
   void declare(Flags& flags);
+  [[nodiscard]] bool is_wanted() const noexcept { return is_wanted_; }
 
   /// Sets the kernel's tracer up, if a flag asks for it. Call it before waiting for an application
   /// or running one: it throws Error, naming what is missing, and then leaves nothing changed.

@@ -17,6 +17,7 @@ class TraceChoice {
   /// The file that they name. Throws UsageError or Error.
   [[nodiscard]] std::string path(model::Problems& problems) const;
   [[nodiscard]] const input::Wanted& wanted() const noexcept { return wanted_; }
+  [[nodiscard]] bool names_file() const noexcept { return !file_.empty(); }
 
  private:
   input::Wanted wanted_;
