@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "analysis/outcome.hpp"
 #include "model/reader.hpp"
 
 namespace shmtrace::analysis {
@@ -45,7 +46,7 @@ class Lives {
     life.is_selected = life.is_selected || event.is_selected;
     visit(life, event);
     const model::Tracepoint* before = std::exchange(life.last_event, event.tracepoint);
-    return life.is_open || is_abandoned(*before, *event.tracepoint) ? nullptr : &life;
+    return life.is_open || (is_spdk_ && is_abandoned(*before, *event.tracepoint)) ? nullptr : &life;
   }
 
   /// By slot.
@@ -60,13 +61,6 @@ class Lives {
     std::erase_if(life.visits,
                   [&](const Life::Visit& each) { return each.thread == event.thread; });
     life.visits.push_back({event.thread, event.tsc});
-  }
-
-  /// SPDK frees a parked request at a disconnect, which looks like a very slow completion.
-  [[nodiscard]] bool is_abandoned(const model::Tracepoint& before,
-                                  const model::Tracepoint& end) const noexcept {
-    return is_spdk_ && before.name.ends_with("_REQ_EXECUTING") &&
-           end.name.ends_with("_REQ_COMPLETED");
   }
 
   bool is_spdk_;
