@@ -2,6 +2,7 @@
 
 #include "base/strings.hpp"
 #include "base/units.hpp"
+#include "model/thread_label.hpp"
 #include "output/buffer.hpp"
 #include "output/stalls.hpp"
 #include "output/table.hpp"
@@ -13,15 +14,6 @@ using analysis::Explanation;
 using analysis::KernelMatch;
 using analysis::Stall;
 using analysis::StallKind;
-
-std::string label_of(const model::Thread& thread) {
-  if (thread.kind == model::ThreadKind::kernel) {
-    return fmt::format("cpu {}", thread.lcore) +
-           (thread.tid != 0 ? fmt::format(" (tid {})", thread.tid) : "");
-  }
-  return fmt::format("lcore {}", thread.lcore) +
-         (thread.kind == model::ThreadKind::named ? " (" + thread.name + ")" : "");
-}
 
 /// The longest few causes, the rest as one, and what is unexplained.
 std::vector<std::pair<std::string, std::uint64_t>> shares_of(const Explanation& explanation,
