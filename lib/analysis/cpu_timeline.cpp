@@ -58,6 +58,12 @@ KernelShape::KernelShape(const catalog::Description& tracepoint,
     if (number != kAbsent) role = Role::task_switch;
     return;
   }
+  if (full_name == "task_rename") {
+    name = find_argument(tracepoint, "newcomm");
+    number = find_number(tracepoint, "pid");  // Some kernels leave it out.
+    role = Role::task_rename;
+    return;
+  }
   if (full_name == "nmi_handler") {
     name = find_argument(tracepoint, "handler");
     number = find_number(tracepoint, "delta_ns");
@@ -203,6 +209,11 @@ void CpuTimeline::take(const Event& event, const KernelShape& shape, std::vector
   has_events_ = true;
   seen_ = tsc;
   if (role == Role::task_switch) switch_task(event, shape, out);
+  if (role == Role::task_rename &&
+      (shape.number == kAbsent || event.number(shape.number) == task_)) {
+    close(seen_, out);
+    task_label_ = labels_.of(CauseKind::task, text_or(event, shape.name, "<...>"));
+  }
   if (role == Role::entry) enter(event, shape, out);
   if (role == Role::exit) leave(shape, out);
   if (role != Role::nmi) return;

@@ -28,7 +28,7 @@ class CauseLabels {
 
 /// What a kernel tracepoint means for a timeline, and where its arguments are.
 struct KernelShape {
-  enum class Role : std::uint8_t { other, task_switch, entry, exit, nmi };
+  enum class Role : std::uint8_t { other, task_switch, task_rename, entry, exit, nmi };
   static constexpr std::size_t kAbsent = SIZE_MAX;
 
   /// `all` tells whether an entry's exit is traced too. If not, the entry starts nothing.
