@@ -3,11 +3,11 @@
 namespace shmtrace::tracefs {
 
 CpuLane::CpuLane(std::uint32_t cpu, std::vector<CpuBuffer> buffers, Decoder& decoder,
-                 std::uint64_t since, bool is_late)
+                 std::uint64_t since, std::optional<std::uint64_t> missed_from)
     : decoder_(decoder), since_(since) {
   for (CpuBuffer& buffer : buffers) inputs_.push_back({std::move(buffer), since});
   model::append_thread(opening_, {.kind = model::ThreadKind::kernel, .lcore = cpu, .cpu = cpu});
-  if (is_late) model::append_loss(opening_, {.from = 0, .until = since});
+  if (missed_from) model::append_loss(opening_, {.from = *missed_from, .until = since});
 }
 
 void CpuLane::reach(std::uint64_t tsc, bool is_last) noexcept {

@@ -11,10 +11,10 @@ namespace shmtrace::tracefs {
 /// One CPU's kernel events from one or two tracers, in time order, with their losses.
 class CpuLane : public model::Lane {
  public:
-  /// The CPU has been traced without a break from `since` on. If `is_late`, a thread ran on it
-  /// before that, and the lane starts with a loss.
+  /// The CPU has been traced without a break from `since` on. If it was left out of the capture
+  /// from `missed_from` until then, the lane starts with that loss.
   CpuLane(std::uint32_t cpu, std::vector<CpuBuffer> buffers, Decoder& decoder, std::uint64_t since,
-          bool is_late);
+          std::optional<std::uint64_t> missed_from);
 
   /// Lets read() give the events up to this time, which must have passed. Until then, a buffer that
   /// is empty could still gain an event that is older than another buffer's.

@@ -186,6 +186,9 @@ void Decoder::add_event(const std::string& system, const std::string& format) {
     const auto name = field_named(layout.fields, side + "_comm");
     if (id && name) layout.named_tasks.emplace_back(*id, *name);
   }
+  if (const auto name = field_named(layout.fields, "newcomm")) {
+    layout.named_tasks.emplace_back(field_named(layout.fields, "pid").value_or(layout.task), *name);
+  }
   catalog::Description& description = descriptions_.emplace_back();
   description.id = model::kFirstKernelId + static_cast<std::uint32_t>(layouts_.size());
   description.index_in_group = static_cast<std::uint32_t>(layouts_.size());

@@ -12,16 +12,17 @@
 namespace shmtrace::tracefs {
 namespace {
 
-/// All that can take a core from a poller.
-constexpr std::array<std::string_view, 9> kDefaults = {"nmi:nmi_handler",
-                                                       "irq:irq_handler_*",
-                                                       "irq:softirq_e*",
-                                                       "irq_vectors:local_timer_*",
-                                                       "irq_vectors:reschedule_*",
-                                                       "irq_vectors:call_function_e*",
-                                                       "irq_vectors:call_function_single_*",
-                                                       "irq_vectors:irq_work_*",
-                                                       "sched:sched_switch"};
+/// All that can take a core from a poller, and the new name of a task that calls exec meanwhile.
+constexpr std::array<std::string_view, 10> kDefaults = {"nmi:nmi_handler",
+                                                        "irq:irq_handler_*",
+                                                        "irq:softirq_e*",
+                                                        "irq_vectors:local_timer_*",
+                                                        "irq_vectors:reschedule_*",
+                                                        "irq_vectors:call_function_e*",
+                                                        "irq_vectors:call_function_single_*",
+                                                        "irq_vectors:irq_work_*",
+                                                        "sched:sched_switch",
+                                                        "task:task_rename"};
 
 std::vector<std::string> take_list(char** list) {
   std::vector<std::string> names;

@@ -145,8 +145,11 @@ class KernelSource : public model::LiveSource {
     if (!std::ranges::binary_search(session_->cpus(), cpu) || !cpus_.insert(cpu).second) return;
     if (is_limited_) session_->limit_to(cpus_);
     const std::uint64_t since = is_limited_ ? inner_->now() : start_tsc_;
+    // What precedes the whole capture is not lost, only outside it.
+    std::optional<std::uint64_t> missed_from;
+    if (is_limited_ && first_tsc < since) missed_from = start_tsc_;
     auto lane = std::make_unique<CpuLane>(cpu, session_->open_buffers(cpu), session_->decoder(),
-                                          since, first_tsc < since);
+                                          since, missed_from);
     cpu_lanes_.push_back(lane.get());
     lanes_.push_back(std::move(lane));
   }
