@@ -1,0 +1,1 @@
+shmtrace_test(filter shmtrace::shmtrace rapidcheck)
