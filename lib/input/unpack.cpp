@@ -27,6 +27,12 @@ class Copy {
       cap_ = require_size("SHMTRACE_MAX_UNPACKED", *cap);
   }
 
+  /// Passes over a hole of a sparse file.
+  void skip_to(std::uint64_t offset) {
+    size_ = std::max(size_, offset);
+    write({});
+  }
+
   void write(std::string_view bytes) {
     if (size_ + bytes.size() > cap_) {
       throw Error(file_.name() + " unpacks to more than " + format_size(cap_) +
@@ -117,14 +123,21 @@ class Archive {
 
   Unpacked extract() {
     Copy copy(file_.name());
-    std::string piece(kPieceBytes, '\0');
-    la_ssize_t got = 0;
-    while ((got = archive_read_data(get(), piece.data(), piece.size())) > 0) {
-      copy.write({piece.data(), static_cast<std::size_t>(got)});
+    int result = ARCHIVE_OK;
+    // By blocks, since archive_read_data() drops what it has gathered when it meets damage.
+    while (result == ARCHIVE_OK) {
+      const void* block = nullptr;
+      std::size_t bytes = 0;
+      la_int64_t offset = 0;
+      result = archive_read_data_block(get(), &block, &bytes, &offset);
+      if (result < ARCHIVE_OK) break;
+      copy.skip_to(static_cast<std::uint64_t>(std::max<la_int64_t>(offset, 0)));
+      if (block != nullptr) copy.write({static_cast<const char*>(block), bytes});
     }
-    if (got < 0 && copy.is_empty()) throw failure();
+    if (result == ARCHIVE_EOF) return {std::move(copy).finish()};
+    if (copy.is_empty()) throw failure();
     return {std::move(copy).finish(),
-            got < 0 ? std::string(failure().what()) + "; what came before is shown" : ""};
+            std::string(failure().what()) + "; what came before is shown"};
   }
 
   [[nodiscard]] Error failure() const {

@@ -17,6 +17,7 @@ void Decoder::add(const catalog::Description& tracepoint) {
     bytes += argument.size;
   }
   if (bytes > 8) plan.slots += (bytes - 8 + kContinuationBytes - 1) / kContinuationBytes;
+  longest_chain_ = std::max(longest_chain_, plan.slots);
   plans_.at(tracepoint.id - SHMTRACE_ID_FIRST_USER) = std::move(plan);
 }
 

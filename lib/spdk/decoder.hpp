@@ -33,6 +33,8 @@ class Decoder {
     return id < plans_.size() ? plans_[id].slots : 1;
   }
 
+  [[nodiscard]] std::size_t longest_chain() const noexcept { return longest_chain_; }
+
   struct Result {
     std::uint64_t events = 0;
     std::uint64_t last_tsc = 0;
@@ -59,6 +61,7 @@ class Decoder {
   [[nodiscard]] bool gather(std::span<const Slot> chain, const Plan& plan, char* bytes) const;
 
   std::vector<Plan> plans_;
+  std::size_t longest_chain_ = 1;
 };
 
 /// Appends `count` slots from number `first` on, going round the ring. Those that the file lacks

@@ -42,7 +42,9 @@ class LiveSource::Cursor : public model::Lane {
       decoded_ += heads;
     }
     if (decoded_ == slots_.size() && source_.reach_ == model::Reach::last) {
-      ledger_.resume(thread_of(history_), calls_, UINT64_MAX, out);
+      // A call that is under way is lost only if the writer is gone.
+      const bool is_running = source_.info().state == model::RunState::running;
+      ledger_.resume(thread_of(history_), is_running ? calls_ : all_calls_, UINT64_MAX, out);
     }
     const bool has_more = out.size() > start || decoded_ < slots_.size();
     model::clear_before(source_.geometry_.clear_tsc, out, start);
@@ -58,7 +60,7 @@ class LiveSource::Cursor : public model::Lane {
   }
 
   /// Returns the write counter, and sets `calls_` to the number of events before it. Under a writer
-  /// that never pauses this may be a few short, and a later loss makes up for them.
+  /// that never pauses this may be a few short, never too many, and a later loss makes up for them.
   std::uint64_t count_calls() {
     constexpr int kAttempts = 16;
     for (int attempt = 1;; ++attempt) {
@@ -66,22 +68,21 @@ class LiveSource::Cursor : public model::Lane {
       const std::vector<std::uint64_t> counters = read_counters(source_.file_, history_);
       const std::uint64_t written = read_written();
       std::uint64_t slots = 0;
-      std::uint64_t longest = 1;
       calls_ = 0;
       for (std::uint32_t id = 0; id < counters.size(); ++id) {
         if (counters[id] == 0) continue;
         if (!source_.decoder_.knows(id)) source_.learn_tracepoints();
         calls_ += counters[id];
         slots += counters[id] * source_.decoder_.slots_of(id);
-        longest = std::max<std::uint64_t>(longest, source_.decoder_.slots_of(id));
       }
-      longest_chain_ = longest;
-      const bool is_exact = before == written && (slots == written || attempt == kAttempts);
+      all_calls_ = calls_;
+      if (before == written && slots == written) return written;
       const bool matters =
           written - next_ > history_.slot_count / 2 || source_.reach_ == model::Reach::last;
-      if (is_exact) return written;
       if (matters && attempt < kAttempts) continue;
-      // A call is counted before its slots are, so one of these may be past the counter.
+      // A call is counted before its slots are, so one of these may be past the counter, for as
+      // long as the writer is held up.
+      const std::uint64_t longest = source_.decoder_.longest_chain();
       calls_ += (written - std::min(written, slots)) / longest;
       if (calls_ != 0 && (longest != 1 || slots > written)) --calls_;
       return written;
@@ -93,7 +94,8 @@ class LiveSource::Cursor : public model::Lane {
     const std::uint64_t size = history_.slot_count;
     const std::uint64_t written = read_written();
     // The counter moves only after a whole chain, which may be under way past it.
-    const std::uint64_t cautious = std::max(written + longest_chain_, size) - size;
+    const std::uint64_t cautious =
+        std::max(written + source_.decoder_.longest_chain(), size) - size;
     if (cautious <= copied_from) return copied_from;
     const auto time_at = [&](std::uint64_t slot) {
       return load<std::uint64_t>(source_.file_, history_.slots_at + slot % size * sizeof(Slot));
@@ -142,7 +144,7 @@ class LiveSource::Cursor : public model::Lane {
   std::uint64_t round_ = UINT64_MAX;
   std::uint64_t next_ = 0;
   std::uint64_t calls_ = 0;
-  std::uint64_t longest_chain_ = 1;
+  std::uint64_t all_calls_ = 0;  ///< With one that may be under way.
   bool has_gap_ = false;
 };
 

@@ -62,20 +62,21 @@ class StillSource::Cursor : public model::Lane {
     const std::size_t start = out.size();
     slots_.clear();
     std::size_t heads = std::min(kSlotsPerRead, span_.count - done_);
-    read_slots(source_.file_, *span_.history, span_.first + done_,
+    read_slots(source_.file_, span_.history, span_.first + done_,
                std::min(heads + kLongestChain, span_.count - done_), slots_);
     if (done_ == 0) begin(out);
     heads = place_gap(heads, out);
 
     const Decoder::Result result = source_.decoder_.decode(slots_, heads, out);
-    report_broken_chains(source_, *span_.history, result);
+    report_broken_chains(source_, span_.history, result);
     kept_ += result.events;
     if (result.events != 0) last_tsc_ = result.last_tsc;
     done_ += heads;
     is_finished_ = done_ == span_.count;
     // Calls that stored nothing, or came after the slots were copied.
-    if (is_finished_ && span_.calls > kept_ + span_.lost) {
-      model::append_loss(out, {last_tsc_, UINT64_MAX, span_.calls - kept_ - span_.lost});
+    const std::uint64_t late = span_.calls - std::min(span_.calls, kept_ + span_.lost);
+    if (is_finished_ && (late != 0 || span_.lacks_end)) {
+      model::append_loss(out, {last_tsc_, UINT64_MAX, late});
     }
     model::clear_before(source_.geometry_.clear_tsc, out, start);
     return true;
@@ -83,7 +84,7 @@ class StillSource::Cursor : public model::Lane {
 
  private:
   void begin(model::Words& out) const {
-    model::append_thread(out, thread_of(*span_.history));
+    model::append_thread(out, thread_of(span_.history));
     if (span_.lost == 0 || !gaps_.empty()) return;
     const auto first = std::ranges::find_if(
         slots_, [&](const Slot& slot) { return source_.decoder_.is_head(slot); });
@@ -144,8 +145,9 @@ StillSource::StillSource(File file, Geometry geometry, model::Problems& problems
   }
   if (std::count(has_hidden_loss.begin(), has_hidden_loss.end(), true) == 0) return;
   auto gaps = infer_gaps(*this, has_hidden_loss, ends);
-  for (std::size_t lane = 0; lane < spans_.size(); ++lane)
-    spans_[lane].gaps = std::move(gaps[lane]);
+  for (std::size_t lane = 0; lane < spans_.size(); ++lane) {
+    if (has_hidden_loss[lane]) spans_[lane].gaps = std::move(gaps[lane]);
+  }
 }
 
 std::uint64_t StillSource::time_at(const History& history, std::uint64_t slot) const {
@@ -173,7 +175,7 @@ std::uint64_t StillSource::find_oldest(const History& history, std::uint64_t wri
 }
 
 StillSource::Span StillSource::measure(const History& history, bool is_recording) const {
-  Span span{&history};
+  Span span{history};
   const std::vector<std::uint64_t> counters = read_counters(file_, history);
   span.calls = std::accumulate(counters.begin(), counters.end(), std::uint64_t{0});
   const std::uint64_t size = history.slot_count;
@@ -188,10 +190,18 @@ StillSource::Span StillSource::measure(const History& history, bool is_recording
 
   span.is_recorded =
       is_recording || (first_time < last_time && first_time <= time_at(history, written));
-  // In a cut file the slots that are missing read as unwritten, which keeps a ring's order.
-  if (!span.is_recorded && size <= 16 * present) {
+  if (present < size) {
+    span.history.slot_count = present;
+    // The slots that a ring lacks lie between its oldest and its newest.
+    if (!is_recording && written % size < present && time_at(history, written) < first_time) {
+      span.first = written % size;
+      span.gaps = {{time_at(history, present - 1), first_time}};
+    } else {
+      span.is_recorded = is_recording;
+      span.lacks_end = true;
+    }
+  } else if (!span.is_recorded) {
     span.first = last_time != 0 ? find_oldest(history, written) : written % size;
-    span.count = size;
   }
   std::uint64_t kept = 0;
   Slots slots;

@@ -28,12 +28,13 @@ class StillSource : public model::Source {
 
   /// A history's slots, oldest first, and what is missing from them.
   struct Span {
-    const History* history;
+    History history;  ///< In a cut file, as far as the file has it.
     std::uint64_t first = 0;
     std::uint64_t count = 0;
     std::uint64_t calls = 0;
     std::uint64_t lost = 0;  ///< Before or among the slots.
     bool is_recorded = false;
+    bool lacks_end = false;  ///< Some of `lost` came after the slots; how many is not known.
     std::vector<Silence> gaps = {};
   };
 

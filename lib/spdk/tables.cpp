@@ -51,6 +51,7 @@ class RecordReader {
     const bool is_named = group < kGroupNames.size() && group != 0;
     description.group =
         is_named ? std::string(kGroupNames[group]) : "group" + std::to_string(group);
+    if (description.name.starts_with("IDXD_")) description.group = "idxd";  // Later called dsa.
     description.group_number = std::min(group, catalog::kNoGroupNumber);
     description.index_in_group = id % kGroupSize;
     description.owner_prefix = owner_types_[2 * std::size_t{byte(shape.id + 2)} + 1];

@@ -1,0 +1,1 @@
+shmtrace_test(input test_spdk_writer)
