@@ -8,7 +8,7 @@ namespace shmtrace::app {
 void TraceChoice::declare(Flags& flags) {
   declare_segment_flags(flags, wanted_);
   flags.text("-f,--file", "FILE", file_,
-             "A recording, a segment or an SPDK file; - is standard input");
+             "A recording, a segment, an SPDK file or ftrace text; - is standard input");
 }
 
 std::string TraceChoice::path(model::Problems& problems) const {
@@ -29,6 +29,13 @@ void ReadingFlags::declare(Flags& flags) {
   flags.text("--id", "ID", selection_.id,
              "One object (r2128, r@8168586) with its ancestors and descendants");
   flags.text("--ends", "LIST", selection_.ends, "The tracepoints that end objects in an SPDK file");
+  flags.text("--kernel-trace", "FILE", kernel_trace_, "Merge this ftrace text");
+  flags.add(
+      {Flag::Kind::value, "--kernel-clock", "CLOCK", "The clock of ftrace text: x86-tsc or mono",
+       [this](const std::string& text) { kernel_clock_.name = kernel::parse_clock_name(text); }});
+  flags.add(
+      {Flag::Kind::value, "--tsc-rate", "HZ", "The rate of x86-tsc text that is read alone",
+       [this](const std::string& text) { kernel_clock_.tsc_rate = kernel::parse_tsc_rate(text); }});
   flags.add({Flag::Kind::value, "--cpu-map", "MAP", "The CPU of each lcore, such as 0:8,1-3:9-11",
              [this](const std::string& text) { cpu_map_ = model::parse_cpu_map(text); }});
   flags.text("--symbols", "DIR", symbol_directory_, "Where to look for binaries and debug files");
@@ -36,7 +43,9 @@ void ReadingFlags::declare(Flags& flags) {
                "Objects in flight to keep track of (262144)", 1);
 }
 
-input::OpenOptions ReadingFlags::open_options() const { return {.ends = selection_.ends}; }
+input::OpenOptions ReadingFlags::open_options() const {
+  return {.ends = selection_.ends, .kernel_trace = kernel_trace_, .kernel_clock = kernel_clock_};
+}
 
 std::unique_ptr<model::Source> ReadingFlags::open(const std::string& path,
                                                   model::Problems& problems) const {

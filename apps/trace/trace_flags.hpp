@@ -30,6 +30,9 @@ class ReadingFlags {
   void declare(Flags& flags);
 
   [[nodiscard]] const model::Selection& selection() const noexcept { return selection_; }
+  [[nodiscard]] bool is_kernel_clock_mono() const noexcept {
+    return kernel_clock_.name == kernel::ClockName::mono;
+  }
   [[nodiscard]] std::unique_ptr<model::Source> open(const std::string& path,
                                                     model::Problems& problems) const;
   [[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const std::string& path,
@@ -39,6 +42,8 @@ class ReadingFlags {
   [[nodiscard]] input::OpenOptions open_options() const;
 
   model::Selection selection_;
+  std::string kernel_trace_;
+  kernel::ClockOptions kernel_clock_;
   std::string symbol_directory_;
   std::map<std::uint32_t, std::uint32_t> cpu_map_;
 };

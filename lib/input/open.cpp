@@ -4,6 +4,7 @@
 
 #include "input/discovery.hpp"
 #include "input/unpack.hpp"
+#include "kernel/text_source.hpp"
 #include "model/spool.hpp"
 #include "recording/recording_source.hpp"
 #include "segment/segment_file.hpp"
@@ -68,9 +69,17 @@ Opened open_spdk(File file, spdk::Geometry geometry, model::Problems& problems,
   return opened;
 }
 
-Opened open_any(const std::string& path, model::Problems& problems, const OpenOptions& options) {
+File open_content(const std::string& path, model::Problems& problems) {
   auto [file, damage] = open_unpacked(path);
   if (!damage.empty()) problems.damage(damage);
+  return std::move(file);
+}
+
+Opened open_any(const std::string& path, model::Problems& problems, const OpenOptions& options) {
+  if (path == "-" && options.kernel_trace == "-") {
+    throw UsageError("-f and --kernel-trace cannot both read standard input; name a file for one");
+  }
+  File file = open_content(path, problems);
   if (recording::is_recording(file)) {
     return {std::make_unique<recording::RecordingSource>(std::move(file), problems), nullptr};
   }
@@ -82,12 +91,39 @@ Opened open_any(const std::string& path, model::Problems& problems, const OpenOp
   if (auto geometry = spdk::recognise(file)) {
     return open_spdk(std::move(file), std::move(*geometry), problems, options);
   }
+  if (kernel::is_text(file)) {
+    if (options.kernel_trace.empty())
+      return {open_text(file, options.kernel_clock, problems), nullptr};
+    throw UsageError(file.name() +
+                     " is ftrace text; name an application's trace with -f or -s, and the text "
+                     "with --kernel-trace");
+  }
   if (file.size() == 0) throw Error(file.name() + " is empty, so it is not a trace");
   throw Error(file.name() +
-              " is not a trace that shmtrace knows: it is no segment or recording of ours, and "
+              " is not a trace that shmtrace knows: it is no segment or recording of ours, nor "
+              "ftrace text, and "
               "matches none of the layouts of SPDK " +
               std::string(spdk::kKnownReleases) +
               "; if it is one of those, it is cut short or its writer was still starting");
+}
+
+std::unique_ptr<model::Source> with_kernel_trace(std::unique_ptr<model::Source> trace,
+                                                 const OpenOptions& options) {
+  const kernel::ClockOptions& clock = options.kernel_clock;
+  if (options.kernel_trace.empty()) {
+    if (trace->info().format != kernel::kTextFormat &&
+        (clock.name != kernel::ClockName::unnamed || clock.tsc_rate != 0)) {
+      trace->problems().warn(
+          "--kernel-clock and --tsc-rate are for ftrace text, and are ignored for " +
+          trace->info().path);
+    }
+    return trace;
+  }
+  const File text = open_content(options.kernel_trace, trace->problems());
+  if (kernel::is_text(text)) return merge_text(std::move(trace), text, clock);
+  throw Error(text.name() + (text.size() == 0 ? " is empty" : " is not ftrace text") +
+              "; --kernel-trace takes what `cat /sys/kernel/tracing/trace` or `trace-cmd report "
+              "-t` prints");
 }
 
 }  // namespace
@@ -95,14 +131,19 @@ Opened open_any(const std::string& path, model::Problems& problems, const OpenOp
 std::unique_ptr<model::Source> open_trace(const std::string& path, model::Problems& problems,
                                           const OpenOptions& options) {
   Opened opened = open_any(path, problems, options);
-  return opened.live ? model::freeze(*opened.live) : std::move(opened.still);
+  return with_kernel_trace(opened.live ? model::freeze(*opened.live) : std::move(opened.still),
+                           options);
 }
 
 std::unique_ptr<model::LiveSource> open_live(const std::string& path, model::Problems& problems,
                                              const OpenOptions& options) {
   Opened opened = open_any(path, problems, options);
-  if (opened.live) return std::move(opened.live);
-  return std::make_unique<Ended>(std::move(opened.still));
+  if (!opened.live)
+    return std::make_unique<Ended>(with_kernel_trace(std::move(opened.still), options));
+  if (options.kernel_trace.empty()) return std::move(opened.live);
+  throw UsageError(
+      "--kernel-trace holds the past, so it cannot be merged with events as they happen; leave out "
+      "--follow, or record with `shmtrace_record --kernel`");
 }
 
 }  // namespace shmtrace::input

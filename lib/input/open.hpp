@@ -4,13 +4,16 @@
 #include <memory>
 #include <string>
 
+#include "kernel/clock_options.hpp"
 #include "model/source.hpp"
 
 namespace shmtrace::input {
 
 /// What some formats need to be told.
 struct OpenOptions {
-  std::string ends = {};  ///< As in model::Selection.
+  std::string ends = {};          ///< As in model::Selection.
+  std::string kernel_trace = {};  ///< A file of ftrace text to merge.
+  kernel::ClockOptions kernel_clock = {};
 };
 
 /// A source that no longer changes: a live segment's rings are copied first. `path` is as for

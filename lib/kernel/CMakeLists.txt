@@ -1,0 +1,1 @@
+shmtrace_library(kernel shmtrace_model)

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace shmtrace::kernel {
+
+[[nodiscard]] constexpr bool is_digit(char letter) noexcept {
+  return letter >= '0' && letter <= '9';
+}
+[[nodiscard]] constexpr bool is_blank(char letter) noexcept {
+  return letter == ' ' || letter == '\t';
+}
+[[nodiscard]] constexpr bool is_name_letter(char letter) noexcept {
+  return is_digit(letter) || letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
+
+/// Takes pieces from the front of a line. What fails takes nothing.
+class Scanner {
+ public:
+  explicit Scanner(std::string_view text) noexcept
+      : at_(text.data()), end_(text.data() + text.size()) {}
+
+  [[nodiscard]] std::string_view rest() const noexcept { return {at_, end_}; }
+  [[nodiscard]] bool at_end() const noexcept { return at_ == end_; }
+  /// NUL at the end.
+  [[nodiscard]] char peek() const noexcept { return at_ != end_ ? *at_ : '\0'; }
+
+  bool take(char letter) noexcept {
+    if (at_ == end_ || *at_ != letter) return false;
+    ++at_;
+    return true;
+  }
+  bool take(std::string_view text) noexcept {
+    if (!rest().starts_with(text)) return false;
+    at_ += text.size();
+    return true;
+  }
+  template <class Predicate>
+  std::string_view take_while(Predicate holds) noexcept {
+    const char* start = at_;
+    const char* stop = at_;
+    while (stop != end_ && holds(*stop)) ++stop;
+    at_ = stop;
+    return {start, stop};
+  }
+  std::size_t blanks() noexcept {
+    return take_while([](char letter) { return is_blank(letter); }).size();
+  }
+  std::string_view word() noexcept {
+    return take_while([](char letter) { return !is_blank(letter); });
+  }
+  std::string_view name() noexcept {
+    return take_while([](char letter) { return is_name_letter(letter); });
+  }
+
+  /// Decimal digits.
+  bool number(std::uint64_t& value, std::uint64_t most = UINT64_MAX) noexcept {
+    constexpr std::ptrdiff_t kMostDigits = 20;
+    const char* stop = at_;
+    std::uint64_t sum = 0;
+    for (; stop != end_ && is_digit(*stop); ++stop) {
+      sum = sum * 10 + static_cast<std::uint64_t>(*stop - '0');
+    }
+    if (stop == at_ || sum > most) return false;
+    if (stop - at_ >= kMostDigits &&
+        (stop - at_ > kMostDigits || std::string_view(at_, stop) > "18446744073709551615")) {
+      return false;
+    }
+    at_ = stop;
+    value = sum;
+    return true;
+  }
+
+  /// The digits after a decimal point, in units of 1 / `scale`, a power of ten.
+  std::uint64_t fraction(std::uint64_t scale) noexcept {
+    std::uint64_t digits = 0;
+    std::uint64_t power = 1;
+    for (const char digit : take_while([](char letter) { return is_digit(letter); })) {
+      if (power == scale) break;
+      digits = digits * 10 + static_cast<std::uint64_t>(digit - '0');
+      power *= 10;
+    }
+    for (; power < scale; power *= 10) digits *= 10;
+    return digits;
+  }
+
+ private:
+  const char* at_;
+  const char* end_;
+};
+
+[[nodiscard]] inline std::string_view unindented(std::string_view text) noexcept {
+  Scanner in(text);
+  in.blanks();
+  return in.rest();
+}
+
+}  // namespace shmtrace::kernel
