@@ -7,7 +7,23 @@ namespace shmtrace::analysis {
 
 void Distribution::add_slowly(std::uint64_t ns) {
   values_.push_back(ns);
-  if (count_ <= exact_values_) return;
+  if (count_ > exact_values_ || !buckets_.empty()) widen();
+}
+
+void Distribution::add(const Distribution& other) {
+  for (const std::uint64_t value : other.values_) add(value);
+  if (other.buckets_.empty()) return;
+  count_ += other.count_;
+  sum_ += other.sum_;
+  min_ = std::min(min_, other.min_);
+  max_ = std::max(max_, other.max_);
+  widen();
+  for (std::size_t i = 0; i < other.buckets_.size(); ++i) {
+    buckets_[other.first_bucket_ - first_bucket_ + i] += other.buckets_[i];
+  }
+}
+
+void Distribution::widen() {
   const auto first = static_cast<std::uint32_t>(bucket_of(min_));
   // Sized exactly, since a trace may have thousands of these.
   std::vector<std::uint64_t> wider(bucket_of(max_) - first + 1);

@@ -47,6 +47,9 @@ class Distribution {
     }
   }
 
+  /// Adds all of another's values.
+  void add(const Distribution& other);
+
   [[nodiscard]] std::uint64_t count() const noexcept { return count_; }
   [[nodiscard]] double sum_ns() const noexcept { return static_cast<double>(sum_); }
   /// `rank` is from 1 to count().
@@ -79,6 +82,8 @@ class Distribution {
   static constexpr unsigned kBits = 7;
 
   void add_slowly(std::uint64_t ns);
+  /// Makes the buckets reach from the minimum to the maximum, and moves the values into them.
+  void widen();
 
   __uint128_t sum_ = 0;
   std::uint64_t count_ = 0;

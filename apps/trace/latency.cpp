@@ -1,0 +1,57 @@
+#include "output/latency.hpp"
+
+#include "base/error.hpp"
+#include "output/latency_words.hpp"
+#include "output/sink.hpp"
+#include "trace/command.hpp"
+#include "trace/trace_flags.hpp"
+
+namespace shmtrace::app {
+namespace {
+
+class Latency : public Command {
+ public:
+  void declare(Flags& flags) override {
+    trace_.declare(flags);
+    flags.text("--by", "FIELD", request_.by,
+               "Split each layer by owner, lcore, size or an argument");
+    flags.toggle("--histogram", view_.shows_histogram, "Draw each layer's distribution");
+    flags.number("--slowest", "N", request_.slowest,
+                 "Show the N slowest objects, event by event across their layers", 1);
+    flags.toggle("--open", view_.shows_open, "List what was still in flight when the trace ends");
+    flags.toggle("-j,--json", is_json_, "Print JSON");
+  }
+
+  int run(model::Problems& problems) override {
+    constexpr std::size_t kMostOpen = 10'000;
+    if (request_.slowest > analysis::SlowestObjects::kMostListed) {
+      throw UsageError("--slowest lists at most " +
+                       std::to_string(analysis::SlowestObjects::kMostListed) +
+                       " objects; `shmtrace --filter 'age > 1ms'` prints any number");
+    }
+    view_.shows_slowest = request_.slowest != 0;
+    request_.open = view_.shows_open ? kMostOpen : 0;
+    const auto source = trace_.open(problems);
+    const analysis::Latencies latencies =
+        analysis::measure_latency(*source, trace_.selection(), request_);
+    output::print((is_json_ ? output::latency_json : output::latency_text)(latencies, view_));
+    for (const std::string& remark : output::latency_remarks(latencies, source->info()))
+      say(remark);
+    return kSuccess;
+  }
+
+ private:
+  TraceFlags trace_;
+  analysis::LatencyRequest request_;
+  output::LatencyView view_;
+  bool is_json_ = false;
+};
+
+const Registration kLatency({"latency", Section::analyse,
+                             "Show how long objects took, per layer and stage",
+                             "shmtrace latency -f run.trace --slowest 3\n"
+                             "shmtrace latency -s nvmf_tgt --by owner --open",
+                             make<Latency>});
+
+}  // namespace
+}  // namespace shmtrace::app
