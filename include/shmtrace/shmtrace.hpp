@@ -15,11 +15,15 @@
 /// While the tracepoint is off, nothing after its name is evaluated.
 #define SHMTRACE(tracepoint, ...)                                     \
   do {                                                                \
-    if (const std::uint32_t shmtrace_switch = (tracepoint).state();   \
+    if (const std::uint64_t shmtrace_switch = (tracepoint).state();   \
         SHMTRACE_UNLIKELY(shmtrace_switch)) {                         \
       (tracepoint).write(shmtrace_switch __VA_OPT__(, ) __VA_ARGS__); \
     }                                                                 \
   } while (false)
+
+// GCC would warn when a template's parameter has the name of one of the application's globals.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 
 namespace shmtrace {
 
@@ -191,10 +195,10 @@ class Tracepoint {
   [[nodiscard]] SHMTRACE_ALWAYS_INLINE bool enabled() const noexcept { return state() != 0; }
 
   // For SHMTRACE().
-  [[nodiscard]] SHMTRACE_ALWAYS_INLINE std::uint32_t state() const noexcept {
+  [[nodiscard]] SHMTRACE_ALWAYS_INLINE std::uint64_t state() const noexcept {
     return shmtrace_state(&handle_);
   }
-  SHMTRACE_ALWAYS_INLINE void write(std::uint32_t state, Fields fields,
+  SHMTRACE_ALWAYS_INLINE void write(std::uint64_t state, Fields fields,
                                     detail::Param<Types>... args) const noexcept {
     shmtrace_event event;
     event.header = handle_.id | std::uint64_t{fields.owner} << SHMTRACE_RECORD_OWNER_SHIFT;
@@ -206,7 +210,7 @@ class Tracepoint {
     shmtrace_write(state, &event, fields.object.flags | fields.size.flags, sizeof...(Types),
                    kStrings);
   }
-  SHMTRACE_ALWAYS_INLINE void write(std::uint32_t state) const noexcept { write(state, {}); }
+  SHMTRACE_ALWAYS_INLINE void write(std::uint64_t state) const noexcept { write(state, {}); }
 
  private:
   static constexpr unsigned kStrings = [] {
@@ -257,3 +261,5 @@ SHMTRACE_UNTRACED inline Status mark(const Text& text) {
 SHMTRACE_UNTRACED inline Status clear() { return Status(shmtrace_clear()); }
 
 }  // namespace shmtrace
+
+#pragma GCC diagnostic pop

@@ -45,29 +45,33 @@ bool has_unnoted_drops(const Writer& writer) noexcept {
   return thread.writer;
 }
 
-[[gnu::always_inline]] inline void append(Writer& writer, const Pending& pending) noexcept {
-  const shmtrace_event& event = pending.event;
-  const std::uint64_t words = abi::record_words(event.header);
-  if (shmtrace_fits(writer.open_block->header.commit, words) == 0 || has_unnoted_drops(writer))
-      [[unlikely]] {
-    open_next_block(writer);
-  }
-  auto* block = reinterpret_cast<std::uint64_t*>(writer.open_block);
+/// Stores the event in a block that has room for it.
+[[gnu::always_inline]] inline void put_record(std::uint64_t* block, const shmtrace_event& event,
+                                              unsigned count, unsigned strings,
+                                              std::uint64_t tsc) noexcept {
+  const std::uint64_t header = event.header;
   const std::uint64_t commit = *block;
-  shmtrace_cursor cursor = shmtrace_put_fields(block, commit, &event, event.header,
-                                               event.tsc != 0 ? event.tsc : shmtrace_now());
-  if (pending.strings == 0) [[likely]] {
-    for (unsigned i = 0; i < pending.count; ++i) shmtrace_put(&cursor, event.args[i].bits);
-  } else {
-    for (unsigned i = 0; i < pending.count; ++i) {
-      shmtrace_put_value(&cursor, event.args[i], (pending.strings >> i) & 1);
-    }
+  shmtrace_cursor cursor = shmtrace_put_fields(block, commit, &event, header, tsc);
+#pragma GCC unroll 8
+  for (unsigned i = 0; i < SHMTRACE_MAX_ARGS; ++i) {
+    if (i == count) break;
+    shmtrace_put_value(&cursor, event.args[i], (strings >> i) & 1);
   }
-  __atomic_store_n(block, shmtrace_next_commit(commit, words, cursor.sum), __ATOMIC_RELEASE);
+  __atomic_store_n(block, shmtrace_next_commit(commit, abi::record_words(header), cursor.sum),
+                   __ATOMIC_RELEASE);
 }
 
-[[gnu::always_inline]] inline bool is_wanted(Writer& writer, abi::Switch state,
-                                             const Pending& pending) noexcept {
+void append(Writer& writer, const Pending& pending) noexcept {
+  const shmtrace_event& event = pending.event;
+  if (shmtrace_fits(writer.open_block->header.commit, abi::record_words(event.header)) == 0 ||
+      has_unnoted_drops(writer)) {
+    open_next_block(writer);
+  }
+  put_record(reinterpret_cast<std::uint64_t*>(writer.open_block), event, pending.count,
+             pending.strings, event.tsc != 0 ? event.tsc : shmtrace_now());
+}
+
+bool is_wanted(Writer& writer, abi::Switch state, const Pending& pending) noexcept {
   const std::uint32_t filter = abi::filter_of(state);
   return filter == 0 || accepts(writer, filter, state, pending);
 }
@@ -121,6 +125,50 @@ constexpr abi::Switch plain_part(abi::Switch state) noexcept {
   return may_skip_checks ? plain_part(state) | abi::kEnabled : 0;
 }
 
+void begin_event() noexcept {
+  shmtrace_this_thread.key = SHMTRACE_KEY_BUSY;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+void end_event(std::uint64_t key) noexcept {
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  shmtrace_this_thread.key = key;
+}
+
+// These end an event that has begun. They are tail calls, which keeps the path of a filtered
+// event free of saved registers.
+
+[[gnu::noinline]] void finish_unchecked(abi::Switch state, const shmtrace_event& event,
+                                        unsigned count, unsigned strings) noexcept {
+  end_event(write_after_checking(state, {event, count, strings}));
+}
+
+[[gnu::noinline]] void finish_undecided(abi::Switch state, const shmtrace_event& event,
+                                        unsigned count, unsigned strings) noexcept {
+  Writer& writer = *this_thread().writer;
+  const Pending pending{event, count, strings};
+  if (is_wanted(writer, state, pending)) append(writer, pending);
+  end_event(state & ~abi::kFilterMask);
+}
+
+[[gnu::noinline]] void finish_accepted(abi::Switch key, const shmtrace_event& event, unsigned count,
+                                       unsigned strings) noexcept {
+  std::uint64_t* block = shmtrace_this_thread.block;
+  if (strings != 0 || shmtrace_fits(*block, abi::record_words(event.header)) == 0) {
+    return finish_undecided(key, event, count, strings);
+  }
+  put_record(block, event, count, 0, event.tsc != 0 ? event.tsc : shmtrace_read_counter());
+  end_event(key);
+}
+
+[[gnu::noinline]] void finish_filtered(abi::Switch state, const shmtrace_event& event,
+                                       unsigned count, unsigned strings) noexcept {
+  const std::uint8_t verdict = judge_quickly(*this_thread().writer, state, event);
+  if (verdict == abi::kReject) return end_event(state & ~abi::kFilterMask);
+  if (verdict == kUndecided) return finish_undecided(state, event, count, strings);
+  finish_accepted(state & ~abi::kFilterMask, event, count, strings);
+}
+
 }  // namespace
 
 void open_next_block(Writer& writer, bool is_new_thread) noexcept {
@@ -147,26 +195,34 @@ void open_next_block(Writer& writer, bool is_new_thread) noexcept {
 
 }  // namespace shmtrace::runtime
 
-void shmtrace_write_slowly(std::uint32_t state, const shmtrace_event* event, unsigned count,
+void shmtrace_write_slowly(std::uint64_t wide_state, const shmtrace_event* event, unsigned count,
                            unsigned strings) noexcept {
   using namespace shmtrace;
   using namespace shmtrace::runtime;
-  std::uint64_t key = shmtrace_this_thread.key;
-  if (key == SHMTRACE_KEY_BUSY) [[unlikely]] {
-    return drop_nested(state);
+  const auto state = static_cast<abi::Switch>(wide_state);
+  const std::uint64_t key = shmtrace_this_thread.key;
+  if (key == 0 || key != (state & ~abi::kFilterMask)) [[unlikely]] {
+    if (key == SHMTRACE_KEY_BUSY) return drop_nested(state);
+    begin_event();
+    return finish_unchecked(state, *event, count, strings);
   }
-  shmtrace_this_thread.key = SHMTRACE_KEY_BUSY;
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  const Pending pending{*event, count, strings};
-  if (key != 0 && key == (state & ~abi::kFilterMask)) [[likely]] {
-    // The thread has checked this generation already: only a filter or a full block is left.
-    Writer& writer = *this_thread().writer;
-    if (is_wanted(writer, state, pending)) append(writer, pending);
-  } else {
-    key = write_after_checking(state, pending);
+  // The thread has checked this generation already: only a filter or a full block is left.
+  begin_event();
+  const Writer& writer = *this_thread().writer;
+  // Program 0, which stands for no filter, is never prepared.
+  if (!is_prepared(writer, state)) [[unlikely]] {
+    return finish_undecided(state, *event, count, strings);
   }
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  shmtrace_this_thread.key = key;
+  if (const Step& first = writer.steps[abi::filter_of(state)][0]; first.is_integer) [[likely]] {
+    const std::uint8_t next = after_integer(first, *event);
+    if (next == abi::kReject) [[likely]] {
+      return end_event(key);
+    }
+    if (next == abi::kAccept) {
+      return finish_accepted(static_cast<abi::Switch>(key), *event, count, strings);
+    }
+  }
+  finish_filtered(state, *event, count, strings);
 }
 
 void shmtrace_heartbeat_slowly(std::uint64_t now) noexcept {
@@ -179,7 +235,7 @@ void shmtrace_heartbeat_slowly(std::uint64_t now) noexcept {
       now - last <= threshold) {
     return;
   }
-  const std::uint32_t state = shmtrace_state(&shmtrace_stall_tracepoint);
+  const std::uint64_t state = shmtrace_state(&shmtrace_stall_tracepoint);
   if (state == 0) return;
   shmtrace_event event{SHMTRACE_ID_STALL, now, 0, 0, {{now - last, nullptr}}};
   shmtrace_write(state, &event, 0, 1, 0);

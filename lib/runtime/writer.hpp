@@ -13,9 +13,22 @@ namespace shmtrace::runtime {
 
 /// Whether a comparison of the owner's description held, so that each owner is matched only once.
 struct OwnerVerdict {
-  const abi::Instruction* instruction;
   std::uint32_t owner;
-  std::uint32_t holds;
+  std::uint16_t step;
+  bool holds;
+};
+
+/// A program's instruction, prepared so that most events are judged without a call.
+struct Step {
+  // An integer comparison holds if (value & mask) - low <= width, modulo 2^64.
+  std::uint64_t mask;
+  std::uint64_t low;
+  std::uint64_t width;
+  std::uint8_t offset;  ///< Of the value in shmtrace_event.
+  bool is_integer;
+  std::uint8_t if_true;
+  std::uint8_t if_false;
+  std::uint16_t number;  ///< Unique within the writer, from 1.
 };
 
 /// Belongs to one thread at a time, and passes to the next under the SegmentLock.
@@ -33,6 +46,7 @@ struct Writer {
   std::array<std::uint32_t, abi::kPrograms> program_versions;
   std::array<OwnerVerdict, 256> owner_verdicts;
   std::array<abi::Program, abi::kPrograms> programs;
+  std::array<std::array<Step, abi::kMaxComparisons>, abi::kPrograms> steps;
 };
 
 /// What the runtime keeps in shmtrace_thread::opaque.

@@ -129,7 +129,7 @@ class LiveRingLane : public RingLane {
       }
     }
     if (is_round_over_) return false;
-    if (head_ >= slot_.blocks) next_ = std::max(next_, head_ - slot_.blocks + 1);
+    skip_overwritten();
     if (next_ < slot_.head) {
       read_sealed(out);
       return true;
@@ -138,6 +138,18 @@ class LiveRingLane : public RingLane {
     if (view_.reach == model::Reach::last) finish(0, out);
     is_round_over_ = true;
     return false;
+  }
+
+  /// A reader that is overrun again and again cannot keep up. At the ring's oldest end it would get
+  /// only scraps, and take cache lines from under the writer, so it moves on to the newest blocks.
+  void skip_overwritten() noexcept {
+    constexpr unsigned kPatience = 4;
+    if (head_ < next_ + slot_.blocks) {
+      if (head_ < next_ + slot_.blocks / 2) overruns_ = 0;
+      return;
+    }
+    const bool gives_up = ++overruns_ > kPatience && view_.reach != model::Reach::last;
+    next_ = head_ + 1 - (gives_up ? slot_.blocks / 2 + 1 : slot_.blocks);
   }
 
   [[nodiscard]] Error shrunk() const {
@@ -180,6 +192,7 @@ class LiveRingLane : public RingLane {
 
   std::uint64_t round_ = UINT64_MAX;
   bool is_round_over_ = false;
+  unsigned overruns_ = 0;  ///< Since it last was in the newer half of the ring.
   std::uint64_t next_ = 1;
   std::uint64_t head_ = 0;  ///< The latest seen, which may be past this round's.
 };

@@ -22,6 +22,7 @@ template <class T>
 /// The checksum of a structure that is read while it may be rewritten.
 [[nodiscard]] inline std::uint64_t checksum(const void* data, std::size_t bytes) noexcept {
   std::uint64_t state = 1;  // Not 0, so that zeroed memory never passes.
+#pragma GCC unroll 8
   for (std::size_t at = 0; at < bytes; at += 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, static_cast<const char*>(data) + at, bytes - at < 8 ? bytes - at : 8);

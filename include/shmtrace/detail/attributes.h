@@ -8,15 +8,23 @@
 #define SHMTRACE_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define SHMTRACE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+#if __has_attribute(noplt)
+#define SHMTRACE_NO_PLT __attribute__((noplt))
+#else
+#define SHMTRACE_NO_PLT
+#endif
+
 #ifdef __cplusplus
 #define SHMTRACE_INLINE SHMTRACE_ALWAYS_INLINE
 #define SHMTRACE_NOEXCEPT noexcept
 #define SHMTRACE_CAST(type, value) static_cast<type>(value)
+#define SHMTRACE_BITS_OF(pointer) reinterpret_cast<__UINTPTR_TYPE__>(pointer)
 #define SHMTRACE_NULL nullptr
 #else
 #define SHMTRACE_INLINE static SHMTRACE_ALWAYS_INLINE
 #define SHMTRACE_NOEXCEPT
 #define SHMTRACE_CAST(type, value) ((type)(value))
+#define SHMTRACE_BITS_OF(pointer) ((__UINTPTR_TYPE__)(pointer))
 #define SHMTRACE_NULL ((void*)0)
 #endif
 

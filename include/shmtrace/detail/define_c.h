@@ -64,7 +64,7 @@ SHMTRACE_INLINE uint64_t shmtrace_take_fields(struct shmtrace_event* event,
     SHMTRACE_EACH(SHMTRACE_MEMBER, __VA_ARGS__)                                                   \
   };                                                                                              \
   __attribute__((unused)) SHMTRACE_INLINE void variable##_shmtrace_write(                         \
-      uint32_t shmtrace_switch, int shmtrace_names_object,                                        \
+      uint64_t shmtrace_switch, int shmtrace_names_object,                                        \
       struct variable##_shmtrace_call shmtrace_call) {                                            \
     struct shmtrace_event shmtrace_made;                                                          \
     unsigned shmtrace_strings = 0;                                                                \
@@ -97,7 +97,7 @@ SHMTRACE_INLINE uint64_t shmtrace_take_fields(struct shmtrace_event* event,
 
 #define SHMTRACE(variable, ...)                                                     \
   do {                                                                              \
-    const uint32_t shmtrace_switch = shmtrace_state(&(variable));                   \
+    const uint64_t shmtrace_switch = shmtrace_state(&(variable));                   \
     if (SHMTRACE_UNLIKELY(shmtrace_switch)) {                                       \
       variable##_shmtrace_write(shmtrace_switch,                                    \
                                 SHMTRACE_NAMES_OBJECT(SHMTRACE_QUOTE(__VA_ARGS__)), \

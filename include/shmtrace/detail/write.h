@@ -6,6 +6,7 @@
 
 #include <shmtrace/abi/record.h>
 #include <shmtrace/detail/counter.h>
+#include <shmtrace/detail/text.h>
 #include <shmtrace/runtime.h>
 
 #ifdef __cplusplus
@@ -55,7 +56,6 @@ SHMTRACE_INLINE struct shmtrace_value shmtrace_double(double number) SHMTRACE_NO
   return shmtrace_number(bits);
 }
 
-/* Counts one byte past the limit, which is enough to know that the string is too long. */
 SHMTRACE_INLINE struct shmtrace_value shmtrace_string(const char* text) SHMTRACE_NOEXCEPT {
   struct shmtrace_value value = {0, text ? text : "(null)"};
   if (__builtin_constant_p(__builtin_strlen(value.text))) {
@@ -63,23 +63,8 @@ SHMTRACE_INLINE struct shmtrace_value shmtrace_string(const char* text) SHMTRACE
     return value;
   }
   __asm__("" : "+r"(value.text)); /* Or GCC warns of reads past short arrays that never happen. */
-  while (value.bits <= SHMTRACE_MAX_STRING && value.text[value.bits]) ++value.bits;
+  value.bits = shmtrace_measure(value.text);
   return value;
-}
-
-/* Reads `length` bytes, at most 8, and none beyond them. */
-SHMTRACE_INLINE uint64_t shmtrace_load_bytes(const char* text, uint64_t length) SHMTRACE_NOEXCEPT {
-  if (length >= 4) {
-    uint32_t low;
-    uint32_t high;
-    __builtin_memcpy(&low, text, 4);
-    __builtin_memcpy(&high, text + length - 4, 4);
-    return low | SHMTRACE_CAST(uint64_t, high) << (8 * (length - 4));
-  }
-  if (length == 0) return 0;
-#define SHMTRACE_BYTE(i) (SHMTRACE_CAST(uint64_t, SHMTRACE_CAST(uint8_t, text[i])) << (8 * (i)))
-  return SHMTRACE_BYTE(0) | SHMTRACE_BYTE(length / 2) | SHMTRACE_BYTE(length - 1);
-#undef SHMTRACE_BYTE
 }
 
 struct shmtrace_cursor {
@@ -98,16 +83,17 @@ SHMTRACE_INLINE void shmtrace_put_value(struct shmtrace_cursor* cursor, struct s
     shmtrace_put(cursor, value.bits);
     return;
   }
-  uint64_t done = value.bits < 6 ? value.bits : 6;
-  shmtrace_put(cursor, value.bits | shmtrace_load_bytes(value.text, done) << 16);
-  for (; done + 8 <= value.bits; done += 8) {
-    uint64_t word;
-    __builtin_memcpy(&word, value.text + done, 8);
-    shmtrace_put(cursor, word);
+  const uint64_t length = value.bits;
+  if (length < 8) {
+    const uint64_t bytes = shmtrace_load_short(value.text, length);
+    shmtrace_put(cursor, length | bytes << 16);
+    if (length == 7) shmtrace_put(cursor, bytes >> 48);
+    return;
   }
-  if (done < value.bits) {
-    shmtrace_put(cursor, shmtrace_load_bytes(value.text + done, value.bits - done));
-  }
+  shmtrace_put(cursor, length | shmtrace_load_word(value.text) << 16);
+  uint64_t done = 6;
+  for (; done + 8 < length; done += 8) shmtrace_put(cursor, shmtrace_load_word(value.text + done));
+  shmtrace_put(cursor, shmtrace_load_word(value.text + length - 8) >> (8 * (done + 8 - length)));
 }
 
 /* Stores a record's words up to its arguments. `flags` repeats the header's as a constant. */
@@ -130,12 +116,12 @@ SHMTRACE_INLINE int shmtrace_fits(uint64_t commit, uint64_t words) SHMTRACE_NOEX
 
 #ifdef SHMTRACE_DISABLE
 
-SHMTRACE_INLINE uint32_t shmtrace_state(const struct shmtrace_tracepoint* tracepoint)
+SHMTRACE_INLINE uint64_t shmtrace_state(const struct shmtrace_tracepoint* tracepoint)
     SHMTRACE_NOEXCEPT {
   (void)tracepoint;
   return 0;
 }
-SHMTRACE_INLINE void shmtrace_write(uint32_t state, struct shmtrace_event* event, uint64_t flags,
+SHMTRACE_INLINE void shmtrace_write(uint64_t state, struct shmtrace_event* event, uint64_t flags,
                                     unsigned count, unsigned strings) SHMTRACE_NOEXCEPT {
   (void)state, (void)event, (void)flags, (void)count, (void)strings;
 }
@@ -150,8 +136,10 @@ SHMTRACE_EXPORT extern struct shmtrace_tracepoint shmtrace_stall_tracepoint;
 SHMTRACE_EXPORT extern int shmtrace_clock_is_monotonic;
 
 /* Attaches, changes blocks, filters and triggers. Async-signal-safe; leaves errno alone. */
-SHMTRACE_EXPORT void shmtrace_write_slowly(uint32_t state, const struct shmtrace_event* event,
-                                           unsigned count, unsigned strings) SHMTRACE_NOEXCEPT;
+SHMTRACE_EXPORT SHMTRACE_NO_PLT void shmtrace_write_slowly(uint64_t state,
+                                                           const struct shmtrace_event* event,
+                                                           unsigned count,
+                                                           unsigned strings) SHMTRACE_NOEXCEPT;
 SHMTRACE_EXPORT void shmtrace_heartbeat_slowly(uint64_t now) SHMTRACE_NOEXCEPT;
 SHMTRACE_EXPORT uint64_t shmtrace_monotonic_ns(void) SHMTRACE_NOEXCEPT;
 
@@ -161,15 +149,15 @@ SHMTRACE_INLINE uint64_t shmtrace_now(void) SHMTRACE_NOEXCEPT {
                                                         : shmtrace_read_counter();
 }
 
-/* The tracepoint's switch; 0 if it is off. */
-SHMTRACE_INLINE uint32_t shmtrace_state(const struct shmtrace_tracepoint* tracepoint)
+/* The tracepoint's switch, widened like the key; 0 if it is off. */
+SHMTRACE_INLINE uint64_t shmtrace_state(const struct shmtrace_tracepoint* tracepoint)
     SHMTRACE_NOEXCEPT {
   const uint32_t* state = __atomic_load_n(&tracepoint->state, __ATOMIC_ACQUIRE);
   return SHMTRACE_LIKELY(state) ? __atomic_load_n(state, __ATOMIC_RELAXED) : 0;
 }
 
 /* Writes one event. `event->header` comes in as the tracepoint's number and the owner. */
-SHMTRACE_INLINE void shmtrace_write(uint32_t state, struct shmtrace_event* event, uint64_t flags,
+SHMTRACE_INLINE void shmtrace_write(uint64_t state, struct shmtrace_event* event, uint64_t flags,
                                     unsigned count, unsigned strings) SHMTRACE_NOEXCEPT {
   uint64_t words = 2U + !!(flags & SHMTRACE_RECORD_OBJECT) + !!(flags & SHMTRACE_RECORD_SIZE);
 #define SHMTRACE_MEASURE(i)                                                          \
