@@ -1,0 +1,2 @@
+add_executable(workload workload.cpp)
+target_link_libraries(workload PRIVATE shmtrace::shmtrace)
