@@ -16,7 +16,7 @@ for purpose in "$@"; do
     test)
       required+=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev clang git python3 zstd
         xz-utils bsdutils binutils dpkg-dev file)
-      optional+=(qemu-system-x86 busybox-static cpio nodejs)
+      optional+=(qemu-system-x86 busybox-static cpio nodejs spin)
       # Ubuntu's package of that name installs a snap.
       if grep -qx ID=debian /etc/os-release 2>/dev/null; then optional+=(chromium); fi
       ;;

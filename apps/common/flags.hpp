@@ -62,8 +62,8 @@ struct Usage {
   std::string footer;
 };
 
-/// Stores the values. Returns false if it printed the help or the version instead. Throws
-/// UsageError.
+/// Stores the values. Returns false if it printed the help, the version or, for --manual, a manual
+/// page instead. Throws UsageError.
 [[nodiscard]] bool parse(const Flags& flags, const Usage& usage, std::vector<std::string> words);
 
 }  // namespace shmtrace::app

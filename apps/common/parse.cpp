@@ -1,9 +1,13 @@
 // The one file that includes CLI11, which is slow to compile.
+#include <unistd.h>
 #include <CLI/CLI.hpp>
+
+#include <algorithm>
 
 #include "base/error.hpp"
 #include "base/strings.hpp"
 #include "common/flags.hpp"
+#include "common/manual.hpp"
 #include "output/sink.hpp"
 
 namespace shmtrace::app {
@@ -40,7 +44,11 @@ void spell_out_values(const Flags& flags, std::vector<std::string>& words) {
 }
 
 std::string unknown_word(const Flags& flags, const std::string& word) {
-  if (!word.starts_with('-')) return "unexpected " + in_quotes(word);
+  if (!word.starts_with('-')) {
+    const bool is_file = std::ranges::count(flags.all(), "-f,--file", &Flag::names) != 0 &&
+                         access(word.c_str(), F_OK) == 0;
+    return "unexpected " + in_quotes(word) + (is_file ? "; name a file as -f " + word : "");
+  }
   std::vector<std::string> names;
   for (const Flag& flag : flags.all()) {
     for (const std::string_view name : split(flag.names, ',')) {
@@ -53,6 +61,10 @@ std::string unknown_word(const Flags& flags, const std::string& word) {
 }  // namespace
 
 bool parse(const Flags& flags, const Usage& usage, std::vector<std::string> words) {
+  if (words == std::vector<std::string>{"--manual"}) {
+    output::print(manual_page(flags, usage));
+    return false;
+  }
   CLI::App parser(usage.summary, usage.program);
   parser.footer(usage.footer);
   parser.set_version_flag("--version", "shmtrace " SHMTRACE_VERSION, "Print the version and exit");
