@@ -1,0 +1,149 @@
+// Consumers outside the checkout build against the package, trace, record and dump.
+#include "support/json.hpp"
+#include "support/sandbox.hpp"
+
+namespace shmtrace::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Install : public Sandbox {
+ protected:
+  static void install() {
+    const Result result =
+        shell("cmake --install " + build_path("") + " --prefix moved && mv moved prefix");
+    ASSERT_EQ(result.status, 0) << result;
+  }
+
+  /// Runs `script` with only the installed tree on its paths.
+  static Result with_prefix(const std::string& script) {
+    return shell(
+        R"(export PKG_CONFIG_PATH=$(dirname $(find $PWD/prefix -name shmtrace.pc)) PATH=$PWD/prefix/bin:$PATH
+                    export LD_LIBRARY_PATH=$PKG_CONFIG_PATH/..; set -e; )" +
+        script);
+  }
+
+  static void write_consumer(const std::string& language, const std::string& find,
+                             const std::string& target) {
+    const std::string source = language == "C" ? "main.c" : "main.cpp";
+    write_file(source, R"(#include <shmtrace/shmtrace.h>
+      SHMTRACE_GROUP(group, "g", 1);
+      SHMTRACE_DEFINE(point, group, "POINT", SHMTRACE_NO_OBJECT, SHMTRACE_I32(number));
+      int main(void) {
+        if (shmtrace_start(NULL) < 0) return 1;
+        SHMTRACE(point, {0}, 42);
+        shmtrace_stop();
+      })");
+    write_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.22)\nproject(consumer " +
+                                     language + ")\n" + find + "\nadd_executable(app " + source +
+                                     ")\ntarget_link_libraries(app " + target + ")\n");
+  }
+
+  static constexpr const char* kBuildAndTrace = R"(
+    rm -rf build; cmake -S . -B build -G Ninja -DCMAKE_PREFIX_PATH=$PWD/prefix >&2; cmake --build build >&2
+    shmtrace_record -q -f out -e all -- build/app; shmtrace -f out --jsonl)";
+};
+
+TEST_F(Install, QuickstartsCompileUnchangedAndGiveTheirSixteenEvents) {
+  SKIP_WITHOUT_SHARED_FILES();
+  install();
+  std::vector<Json> first;
+  for (const std::string compiler :
+       {"g++ -std=c++20 -O2", "gcc -std=c11 -O2", "clang++ -std=c++20 -O2", "clang -std=c11 -O2",
+        "g++ -std=c++20", "gcc -std=c11", "clang++ -std=c++20", "clang -std=c11"}) {
+    const std::string source = shared_path(
+        compiler.find("++") != std::string::npos ? "api/quickstart.cpp" : "api/quickstart.c");
+    const Result result = with_prefix(
+        compiler + " -Wall -Wextra -Werror " + source +
+        " $(pkg-config --cflags --libs shmtrace) -o app; ./app; shmtrace --jsonl -e '!STALL'");
+    ASSERT_EQ(result.status, 0) << compiler << result;
+    std::vector<Json> events = parse_lines(result);
+    ASSERT_EQ(events.size(), 16U) << compiler;
+    for (Json& event : events) {
+      for (const char* key : {"tsc", "ns", "age_ns", "object"}) event.erase(key);
+      for (const char* key : {"qpair", "ctx"}) event["args"][key] = nullptr;
+    }
+    if (first.empty()) first = events;
+    EXPECT_EQ(events, first) << compiler;
+  }
+  EXPECT_EQ(first[2]["parent"], "r0");
+  EXPECT_EQ(first[4]["args"]["status"], -5);
+}
+
+TEST_F(Install, FindPackageServesCAndCppSharedAndStatic) {
+  install();
+  for (const auto& [language, target] :
+       {std::pair("C", "shmtrace::static"), std::pair("C", "shmtrace::shmtrace"),
+        std::pair("CXX", "shmtrace::shmtrace")}) {
+    write_consumer(language, "find_package(shmtrace 1.0 REQUIRED)", target);
+    const Result result = with_prefix(kBuildAndTrace);
+    EXPECT_THAT(result.out, HasSubstr(R"("args":{"number":42})")) << result;
+  }
+}
+
+TEST_F(Install, FetchContentFromAGitUrlBuildsOnlyTheLibrary) {
+  SKIP_WITHOUT_COMMAND("git");
+  install();
+  const Result cloned = shell("set -e; mkdir upstream; cp -r " +
+                              source_path("{CMakeLists.txt,LICENSE,cmake,include,lib}") +
+                              " upstream; cd upstream; git init -qb main; git add .; git -c "
+                              "user.name=test -c user.email=test@example.com commit -qm all");
+  ASSERT_EQ(cloned.status, 0) << cloned;
+  write_consumer("CXX",
+                 "include(FetchContent)\nFetchContent_Declare(shmtrace GIT_REPOSITORY "
+                 "file://${CMAKE_SOURCE_DIR}/upstream GIT_TAG main)\n"
+                 "FetchContent_MakeAvailable(shmtrace)",
+                 "shmtrace::shmtrace");
+  const Result result = with_prefix(kBuildAndTrace);
+  EXPECT_THAT(result.out, HasSubstr(R"("args":{"number":42})")) << result;
+  EXPECT_THAT(read_file("build/CMakeCache.txt"), testing::Not(HasSubstr("fmt_DIR")));
+}
+
+TEST_F(Install, DebianPackageTracesRecordsAndDumps) {
+  SKIP_WITHOUT_COMMAND("dpkg-shlibdeps");
+  const Result packed = shell(
+      "set -e; cpack --config " + build_path("CPackConfig.cmake") +
+      " >&2; dpkg -x shmtrace_*.deb root; mv root/usr prefix; dpkg -f shmtrace_*.deb Depends");
+  ASSERT_EQ(packed.status, 0) << packed;
+  EXPECT_THAT(packed.out, HasSubstr("libzstd1"));
+  write_consumer("C", "find_package(shmtrace REQUIRED)", "shmtrace::shmtrace");
+  const Result result = with_prefix(kBuildAndTrace);
+  EXPECT_THAT(result.out, HasSubstr(R"("args":{"number":42})")) << result;
+}
+
+TEST_F(Install, EachCommandHasAnExampleAManualPageAndCompletion) {
+  install();
+  const auto complete = [](const std::string& words) {
+    return with_prefix(
+               "set +e; source prefix/share/bash-completion/completions/shmtrace; COMP_WORDS=(" +
+               words + R"()
+        COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _shmtrace "$COMP_WORDS" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        printf '%s\n' "${COMPREPLY[@]}")")
+        .lines();
+  };
+  const std::vector<std::string> commands = complete("shmtrace ''");
+  EXPECT_THAT(commands, testing::IsSupersetOf({"dump", "enable", "snapshot"}));
+  for (const std::string& command : commands) {
+    EXPECT_THAT(tool({command, "--help"}).out, testing::ContainsRegex("Example:\n  .*shmtrace"))
+        << command;
+    EXPECT_THAT(read_file("prefix/share/man/man1/shmtrace-" + command + ".1"),
+                HasSubstr(".SH OPTIONS"));
+  }
+  EXPECT_THAT(complete("shmtrace snapshot --out"), testing::ElementsAre("--output"));
+  EXPECT_THAT(complete("shmtrace_record --max"), testing::ElementsAre("--max-size"));
+  EXPECT_THAT(shell("shmtrace --version; shmtrace_record --version").lines(),
+              testing::Each(testing::MatchesRegex("shmtrace [0-9.]+")));
+}
+
+TEST_F(Install, RuntimeNeedsOnlyTheCAndCppRuntimesAndSixtyFourBytesOfTls) {
+  const std::string library = build_path("lib/libshmtrace.so");
+  EXPECT_THAT(shell("readelf -d " + library + " | grep -o 'Shared library.*'").lines(),
+              testing::Each(
+                  testing::ContainsRegex(R"(\[(libstdc\+\+|libgcc_s|libc|libm|ld-linux.*)\.so)")));
+  EXPECT_THAT(shell("readelf -d " + library).out, HasSubstr("NODELETE"));
+  EXPECT_EQ(shell("readelf -lW " + library + " | awk '$1 == \"TLS\" { print $6 }'").out,
+            "0x000040\n");
+}
+
+}  // namespace
+}  // namespace shmtrace::test

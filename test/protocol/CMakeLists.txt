@@ -1,0 +1,3 @@
+if(NOT SHMTRACE_SANITIZE)
+  shmtrace_test(protocol)
+endif()

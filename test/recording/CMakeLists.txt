@@ -1,0 +1,2 @@
+shmtrace_test(recording checked_events rapidcheck)
+add_dependencies(recording_test static_lifetimes)

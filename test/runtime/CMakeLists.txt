@@ -1,0 +1,12 @@
+shmtrace_test(runtime checked_events ${CMAKE_DL_LIBS})
+target_sources(runtime_test PRIVATE c_api.c)
+
+add_library(test_plugin MODULE plugin.cpp)
+target_link_libraries(test_plugin PRIVATE shmtrace::shmtrace)
+set_target_properties(test_plugin PROPERTIES
+  CXX_VISIBILITY_PRESET hidden
+  PREFIX ""
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
+add_dependencies(runtime_test test_plugin)
+
+shmtrace_test_program(runtime static_lifetimes static_lifetimes.cpp)

@@ -1,0 +1,1 @@
+shmtrace_test(segment checked_events)
