@@ -25,12 +25,25 @@ constexpr std::array<NamedNumber, 10> kTaskStates = {{{"R", 0},
                                                       {"P", 64},
                                                       {"I", 128},
                                                       {"R+", 256}}};
+/// Older kernels and trace-cmd have other letters for some of the bits.
+constexpr std::array<NamedNumber, 4> kOldTaskStates = {
+    {{"x", 64}, {"W", 128}, {"D|K", 130}, {"D|W", 258}}};
 constexpr std::array<NamedNumber, 2> kIrqResults = {{{"unhandled", 0}, {"handled", 1}}};
 
 std::span<const NamedNumber> names_for(FieldType type) noexcept {
   if (type == FieldType::task_state) return kTaskStates;
+  if (type == FieldType::old_task_state) return kOldTaskStates;
   if (type == FieldType::irq_result) return kIrqResults;
   return {};
+}
+
+bool find_named(Field& field, FieldType type) noexcept {
+  const auto names = names_for(type);
+  const auto named = std::ranges::find(names, field.text, &NamedNumber::name);
+  if (named == names.end()) return false;
+  field.type = type;
+  field.number = named->value;
+  return true;
 }
 
 bool take_integer(Scanner& in, std::uint64_t& value) noexcept {
@@ -144,12 +157,11 @@ class Pattern {
   static void convert(char kind, Field& field) {
     field.type = FieldType::text;
     if (kind == 's') return;
-    const FieldType named_type = kind == 'S' ? FieldType::task_state : FieldType::irq_result;
-    const auto names = kind == 'v' ? names_for(FieldType::text) : names_for(named_type);
-    const auto named = std::ranges::find(names, field.text, &NamedNumber::name);
-    if (named == names.end()) return find_type(field);
-    field.type = named_type;
-    field.number = named->value;
+    if (kind == 'R' && find_named(field, FieldType::irq_result)) return;
+    if (kind == 'S' &&
+        (find_named(field, FieldType::task_state) || find_named(field, FieldType::old_task_state)))
+      return;
+    find_type(field);
   }
 
   bool match_from(std::size_t index, std::string_view text, Fields& fields, int& tries) const {
@@ -223,9 +235,15 @@ catalog::Argument describe(const Field& field) {
   if (field.type == FieldType::large_integer) argument.type = Type::unsigned_integer;
   if (field.type == FieldType::address) argument.type = Type::pointer;
   if (field.type == FieldType::text) argument = {argument.name, Type::string, SHMTRACE_MAX_STRING};
-  for (const NamedNumber& named : names_for(field.type)) {
-    argument.enumerators.push_back({named.value, std::string(named.name)});
-  }
+  const auto add_names = [&](FieldType type) {
+    for (const NamedNumber& named : names_for(type)) {
+      argument.enumerators.push_back({named.value, std::string(named.name)});
+    }
+  };
+  // The first name of a number is the one that prints; a filter may use any.
+  add_names(field.type);
+  if (field.type == FieldType::task_state) add_names(FieldType::old_task_state);
+  if (field.type == FieldType::old_task_state) add_names(FieldType::task_state);
   return argument;
 }
 

@@ -15,7 +15,8 @@ enum class FieldType : std::uint8_t {
   integer,
   large_integer,  ///< Above 2^63 - 1.
   address,
-  task_state,  ///< A number that the kernel prints by name, as is the next.
+  task_state,  ///< A number that the kernel prints by name, as are the next two.
+  old_task_state,
   irq_result,
 };
 

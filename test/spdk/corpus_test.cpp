@@ -1,7 +1,9 @@
 // Files that SPDK itself wrote.
 #include <filesystem>
 #include <map>
+#include <set>
 
+#include "input/open.hpp"
 #include "support/json.hpp"
 #include "support/sandbox.hpp"
 
@@ -56,6 +58,29 @@ TEST_F(Corpus, IdSelectsARequestWithItsDescendants) {
   const std::map<std::string, std::uint64_t> expected = {
       {"r145", 16'468'620}, {"i255", 16'404'010}, {"s144", 56'760}, {"i256", 11'610}};
   EXPECT_EQ(ages, expected);
+}
+
+TEST_F(Corpus, GroupNamesSelectTheTracepointsOfThatPartOfSpdk) {
+  SKIP_WITHOUT_SHARED_FILES();
+  const std::map<std::string, std::string> prefixes = {
+      {"bdev", "BDEV_IO"},         {"nvmf_tcp", "TCP_"},        {"blobfs", "BLOBFS_"},
+      {"thread", "THREAD_"},       {"nvme_pcie", "NVME_PCIE_"}, {"nvme_tcp", "NVME_TCP_"},
+      {"bdev_nvme", "BDEV_NVME_"}, {"sock", "SOCK_"},           {"blob", "BLOB_"},
+      {"bdev_raid", "BDEV_RAID_"}, {"scheduler", "SCHEDULER_"}};
+  std::set<std::string> seen;
+  for (const std::string release :
+       {"v19.04", "v21.01", "v21.07", "v22.01", "v23.01", "v24.05", "v25.09", "v26.05"}) {
+    for (const char* application : {"/app-bdevperf", "/app-nvmf-tcp"}) {
+      model::Problems problems;
+      const auto source = input::open_trace(corpus_file(release + application), problems);
+      for (const catalog::Description& tracepoint : source->info().tracepoints) {
+        ASSERT_TRUE(prefixes.contains(tracepoint.group)) << tracepoint.name;
+        EXPECT_THAT(tracepoint.name, testing::StartsWith(prefixes.at(tracepoint.group)));
+        seen.insert(tracepoint.group);
+      }
+    }
+  }
+  EXPECT_EQ(seen.size(), prefixes.size());
 }
 
 TEST_F(Corpus, CountsWhatSpdksRecorderLost) {

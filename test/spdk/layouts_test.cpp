@@ -239,6 +239,34 @@ TEST_F(Spdk, ReadsAStringWithoutItsEndAndTheOldNameOfAGroup) {
   EXPECT_EQ(tool_jsonl({"-f", "t", "-e", "idxd"}).at(0)["args"]["file"], "eight ch");
 }
 
+TEST_F(Spdk, TakesEverySelectionFlagInEveryForm) {
+  SpdkWriter writer("t", 'G', {{0, 16}, {1, 16}});
+  define_storage_tracepoints(writer, 'G');
+  writer.write(0, {1000, kRequestNew, 0xa0, {1U}});
+  writer.write(1, {2000, kIoStart, 0xb0, {0xa0U}, 0, 65536});
+  writer.write(1, {3000, kIoStart, 0xc0, {0U}, 0, 512});
+  writer.write(1, {9000, kIoDone, 0xb0});
+  const std::map<std::string, std::size_t> counts = {{"-c 1", 3},
+                                                     {"-e nvmf_tcp", 1},
+                                                     {"-e 0x8", 3},
+                                                     {"-e bdev:0x2", 1},
+                                                     {"--since 1us --until 2us", 2},
+                                                     {"--id i0", 3},
+                                                     {"--id i@3000", 1},
+                                                     {"--filter 'size >= 64k || age > 5us'", 2}};
+  for (const auto& [flags, count] : counts) {
+    const std::string command = "shmtrace -f t " + flags;
+    EXPECT_EQ(shell(command + " | grep _").lines().size(), count) << flags;
+    EXPECT_EQ(shell(command + " --jsonl").lines().size(), count) << flags;
+    EXPECT_EQ(Json::parse(shell(command + " -j").out)["entries"].size(), count) << flags;
+  }
+
+  const Result result = tool({"-f", "t", "--filter", "size > 1 && ctz == 0"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("column 13"));
+  EXPECT_THAT(result.err, HasSubstr("did you mean \"ctx\""));
+}
+
 TEST_F(Spdk, EndsFlagOverridesWhichTracepointEndsAnObject) {
   SpdkWriter writer("t", 'G', {{0, 16}});
   define_storage_tracepoints(writer, 'G');

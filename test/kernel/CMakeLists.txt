@@ -1,0 +1,1 @@
+shmtrace_test(kernel test_spdk_writer)
