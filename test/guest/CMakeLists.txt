@@ -1,0 +1,2 @@
+shmtrace_test(guest)
+add_dependencies(guest_test storage_target steered_application)
