@@ -1,4 +1,5 @@
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "base/units.hpp"
 #include "output/buffer.hpp"
 #include "output/sink.hpp"
@@ -16,13 +17,18 @@ class Clean : public Command {
 
   int run(model::Problems& /*problems*/) override {
     int status = kSuccess;
+    bool has_dead = false;
     for (const input::Segment& segment : input::find_segments(wanted_)) {
+      has_dead = has_dead || (segment.is_live != true && !segment.is_foreign);
       try {
         clean(segment);
       } catch (const Error& error) {
         say(error.what());
         status = kFailure;
       }
+    }
+    if (!has_dead) {
+      say("nothing to remove: no matching segment in " + segment_directory() + " is dead");
     }
     return status;
   }

@@ -11,6 +11,7 @@ Reader::Reader(Source& source, const Selection& selection, LiveSource* live)
       selector_(source, schema_, selection, live != nullptr),
       scale_(source.info().process.tsc_rate) {
   if (live == nullptr) merge_.start();
+  selector_.meet(streams());
   fix_origin();
   report_notes();
 }
@@ -49,6 +50,7 @@ bool Reader::poll(bool is_last) {
 bool Reader::next(Batch& batch) {
   if (!merge_.next(batch)) return false;
   objects_.link(batch);
+  selector_.meet(streams());
   selector_.select(batch);
   return true;
 }

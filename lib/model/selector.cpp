@@ -12,6 +12,7 @@ Selector::Selector(Source& source, const Schema& schema, const Selection& select
       scale_(info_.process.tsc_rate),
       owner_names_(info_) {
   if (!selection.lcores.empty()) lcores_ = filter::parse_lcore_list(selection.lcores);
+  for (const auto& [lcore, cpu] : info_.cpu_map) place(lcore, cpu);
   if (!selection.events.empty()) {
     events_.emplace(selection.events, schema.nameable()).require_known(schema.nameable());
   }
@@ -33,21 +34,27 @@ void Selector::set_times(const TimeScale& scale) {
   if (since_ > until_ && since_ - until_ > 1) throw UsageError("--since is later than --until");
 }
 
+bool Selector::is_listed(std::uint32_t lcore) const noexcept {
+  return !lcores_ || (lcore < lcores_->size() && (*lcores_)[lcore]);
+}
+
+void Selector::place(std::uint32_t lcore, std::uint32_t cpu) {
+  cpus_.try_emplace(lcore, false);
+  cpus_[cpu] |= is_listed(lcore);
+}
+
+void Selector::meet(const std::deque<Stream>& streams) {
+  for (; lcores_ && streams_met_ < streams.size(); ++streams_met_) {
+    const Stream& thread = streams[streams_met_];
+    const std::optional<std::uint32_t> cpu = info_.cpu_of(thread);
+    if (cpu && thread.is_application()) place(thread.lcore, *cpu);
+  }
+}
+
 bool Selector::includes(const Thread& thread) const noexcept {
   if (!lcores_ || thread.is_log()) return true;
-  const auto is_listed = [&](std::uint32_t lcore) {
-    return lcore < lcores_->size() && (*lcores_)[lcore];
-  };
-  if (thread.kind == ThreadKind::kernel) {
-    // A CPU goes with the lcores that are mapped to it, or else with the lcore of its number.
-    bool is_mapped = false;
-    for (const auto& [lcore, cpu] : info_.cpu_map) {
-      if (cpu == thread.lcore && is_listed(lcore)) return true;
-      is_mapped = is_mapped || cpu == thread.lcore;
-    }
-    if (is_mapped) return false;
-  }
-  return is_listed(thread.lcore);
+  const auto cpu = thread.kind == ThreadKind::kernel ? cpus_.find(thread.lcore) : cpus_.end();
+  return cpu != cpus_.end() ? cpu->second : is_listed(thread.lcore);
 }
 
 const Selector::Rule& Selector::rule_for(const Tracepoint& tracepoint) {
@@ -79,7 +86,7 @@ bool Selector::holds(const abi::Program& program, const abi::Instruction& instru
     case vm::Field::lcore:
       return number(thread.lcore);
     case vm::Field::cpu:
-      return number(thread.cpu.value_or(thread.lcore));
+      return number(info_.cpu_of(thread).value_or(thread.lcore));
     case vm::Field::tid:
       return number(is_kernel ? event.owner : thread.tid);
     case vm::Field::comm:

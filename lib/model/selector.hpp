@@ -24,6 +24,9 @@ class Selector {
   /// Before the first batch.
   void set_times(const TimeScale& scale);
 
+  /// Learns which CPUs the threads stay on, so that -c selects their kernel events too.
+  void meet(const std::deque<Stream>& streams);
+
   /// Sets Event::is_selected.
   void select(Batch& batch);
 
@@ -38,6 +41,8 @@ class Selector {
     std::unique_ptr<abi::Program> program;
   };
 
+  [[nodiscard]] bool is_listed(std::uint32_t lcore) const noexcept;
+  void place(std::uint32_t lcore, std::uint32_t cpu);
   const Rule& rule_for(const Tracepoint& tracepoint);
   bool is_selected(const Event& event);
   bool holds(const abi::Program& program, const abi::Instruction& instruction, const Event& event);
@@ -47,6 +52,9 @@ class Selector {
   Selection selection_;
   TimeScale scale_;
   std::optional<filter::LcoreSet> lcores_;
+  std::map<std::uint32_t, bool>
+      cpus_;  ///< Those that do not simply follow the lcore of their number.
+  std::size_t streams_met_ = 0;
   std::optional<filter::EventList> events_;
   std::optional<filter::Expression> expression_;
   std::optional<Family> family_;

@@ -21,12 +21,23 @@ bool take(std::string& rest, const char* format, tm& fields) {
   return true;
 }
 
+/// strptime() lets 30 February pass, which would then be taken for a day in March.
+bool is_on_calendar(tm fields) {
+  const int day = fields.tm_mday;
+  fields.tm_sec = 0;
+  timegm(&fields);
+  return fields.tm_mday == day;
+}
+
 std::optional<std::uint64_t> parse_wall_time(std::string rest, time_t near) {
   tm fields{};
   localtime_r(&near, &fields);
-  fields.tm_sec = 0;
+  fields.tm_hour = fields.tm_min = fields.tm_sec = 0;
   const bool has_date = take(rest, "%Y-%m-%dT", fields) || take(rest, "%Y-%m-%d ", fields);
-  if (!take(rest, "%H:%M:%S", fields) && !take(rest, "%H:%M", fields)) return std::nullopt;
+  const bool has_time = take(rest, "%H:%M:%S", fields) || take(rest, "%H:%M", fields);
+  if (has_date ? !is_on_calendar(fields) || (!has_time && !rest.empty()) : !has_time) {
+    return std::nullopt;
+  }
   std::uint64_t fraction_ns = 0;
   if (rest.starts_with('.')) {
     const std::size_t end = std::min(rest.find_first_not_of("0123456789", 1), rest.size());

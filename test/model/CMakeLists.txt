@@ -1,0 +1,1 @@
+shmtrace_test(model)
