@@ -51,6 +51,10 @@ void refresh_heartbeat(abi::Settings& settings, abi::Switches& switches) noexcep
 }  // namespace
 
 void publish(abi::Settings& settings, abi::Switches& switches) noexcept {
+  // The function hooks have missed calls while their switch was off.
+  if (shared(switches[SHMTRACE_ID_FUNCTION_EXIT]).load() == 0) {
+    shared(settings.functions.epoch).fetch_add(1);
+  }
   shared(settings.generation).fetch_add(1);
   for (std::uint32_t id = SHMTRACE_ID_STALL + 1; id < abi::kMaxTracepoints; ++id) {
     refresh(settings, switches[id], [&] { return digest(settings, id); });

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "catalog/ringless.hpp"
+#include "runtime/hooks.hpp"
 #include "runtime/segment_file.hpp"
 #include "runtime/session.hpp"
 #include "runtime/status.hpp"
@@ -30,20 +31,6 @@ std::uint64_t blocks_wanted(const Session& session) noexcept {
                      session.default_ring_limit);
   }
   return std::max(bytes / sizeof(abi::Block), kLeastBlocks);
-}
-
-abi::ThreadIdentity identify(std::uint32_t unlabelled_number) noexcept {
-  const std::uint16_t label = this_thread().label;
-  abi::ThreadIdentity identity{};
-  identity.tid = static_cast<std::uint32_t>(gettid());
-  identity.lcore =
-      static_cast<std::uint16_t>(label != 0 ? label - 1 : abi::kMaxLcores + unlabelled_number);
-  cpu_set_t allowed;
-  const bool is_pinned =
-      sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) == 1;
-  identity.cpu = is_pinned ? static_cast<std::uint16_t>(sched_getcpu()) : abi::kNoCpu;
-  prctl(PR_GET_NAME, identity.name.data());
-  return identity;
 }
 
 /// Takes the ring released longest ago among those that `suits`, if at least `least` wait.
@@ -139,6 +126,20 @@ Error ringless_error(const Session& session) {
 
 }  // namespace
 
+abi::ThreadIdentity identify(std::uint32_t unlabelled_number) noexcept {
+  const std::uint16_t label = this_thread().label;
+  abi::ThreadIdentity identity{};
+  identity.tid = static_cast<std::uint32_t>(gettid());
+  identity.lcore =
+      static_cast<std::uint16_t>(label != 0 ? label - 1 : abi::kMaxLcores + unlabelled_number);
+  cpu_set_t allowed;
+  const bool is_pinned =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) == 1;
+  identity.cpu = is_pinned ? static_cast<std::uint16_t>(sched_getcpu()) : abi::kNoCpu;
+  prctl(PR_GET_NAME, identity.name.data());
+  return identity;
+}
+
 void attach_thread() noexcept {
   const Uninterrupted uninterrupted;
   ThreadState& thread = this_thread();
@@ -165,6 +166,7 @@ void attach_thread() noexcept {
     const std::uint32_t lcore = thread.label - 1U;
     shared(session->head->used_lcores[lcore / 64]).fetch_or(std::uint64_t{1} << (lcore % 64));
   }
+  relabel_stack_area(*session, writer->header.thread);
   open_next_block(*writer, true);
   writer->dropped +=
       std::exchange(thread.early_drops, 0) + process().drops_without_session.exchange(0);

@@ -10,6 +10,9 @@ namespace shmtrace::runtime {
 /// How long to wait before asking a full file system again.
 inline constexpr std::uint64_t kRetryNs = kNsPerSecond;
 
+/// This thread. Without an lcore it is labelled abi::kMaxLcores + `unlabelled_number`.
+[[nodiscard]] abi::ThreadIdentity identify(std::uint32_t unlabelled_number) noexcept;
+
 /// Gives the thread a ring of the current session. On failure this_thread().writer is null, and
 /// .ringless says why if there is a session.
 void attach_thread() noexcept;

@@ -36,6 +36,9 @@ void unmap_parent(Session& session) noexcept {
     munmap(session.writers[i]->blocks, session.writers[i]->block_count * sizeof(abi::Block));
     munmap(session.writers[i], sizeof(Writer));
   }
+  for (std::uint32_t i = 0; i < session.stacks; ++i) {
+    munmap(session.stack_users[i].area, sizeof(abi::StackArea));
+  }
   munmap(session.head, abi::rings_offset(session.config.identity));
 }
 

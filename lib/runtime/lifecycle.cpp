@@ -11,6 +11,7 @@
 #include "control/dead_segment.hpp"
 #include "control/panel.hpp"
 #include "filter/event_list.hpp"
+#include "runtime/hooks.hpp"
 #include "runtime/options.hpp"
 #include "runtime/segment_file.hpp"
 #include "runtime/session.hpp"
@@ -81,6 +82,7 @@ void start(Resolved options) {
   try {
     control::Panel panel(*session->head, [&] { return state.tracepoints; });
     if (!options.enable_list.empty()) panel.enable_at_start(options.enable_list);
+    start_tracers_from_environment(*session->head);
   } catch (...) {
     discard_session(*session);
     throw;

@@ -28,24 +28,6 @@ Process& process() {
   return *instance;
 }
 
-Uninterrupted::Uninterrupted() noexcept : errno_(errno) {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &mask_);
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-}
-
-Uninterrupted::~Uninterrupted() {
-  pthread_setcancelstate(cancel_state_, nullptr);
-  pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
-  errno = errno_;
-}
-
-void* map_private(std::size_t bytes) noexcept {
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return memory == MAP_FAILED ? nullptr : memory;
-}
-
 bool map_switches(int fd) noexcept {
   const int kind = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED | MAP_POPULATE;
   // The kernel swaps the pages atomically. ThreadSanitizer's mmap() would take it for a store.

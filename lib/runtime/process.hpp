@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "catalog/description.hpp"
+#include "runtime/signal_safe.hpp"
 
 namespace shmtrace::runtime {
 
@@ -33,6 +34,12 @@ struct Config {
 };
 
 struct Writer;
+
+struct StackUser {
+  abi::StackArea* area;
+  std::uint32_t tid;    ///< 0 once the thread has exited.
+  std::uint64_t depth;  ///< Of its deepest stack then.
+};
 
 /// One segment. It is never unmapped or freed, since other threads may still be writing to it.
 struct Session {
@@ -51,6 +58,8 @@ struct Session {
   std::uint32_t rings_under_way;
   std::uint32_t ringless;
   std::array<Writer*, abi::kMaxThreads> writers;
+  std::uint32_t stacks;
+  std::array<StackUser, abi::kMaxStacks> stack_users;
 };
 
 /// Lock order: `registry_mutex`, then SegmentLock. Members that a new segment copies change under
@@ -70,6 +79,8 @@ struct Process {
   std::mutex segment_mutex;  ///< Take it through SegmentLock.
   std::vector<char> catalog;
   std::vector<abi::OwnerEntry> owners;
+  abi::Module* modules = nullptr;  ///< Null unless the function hooks are loaded.
+  std::uint32_t module_count = 0;
   Config config{};
   bool is_started = false;
   std::atomic<Session*> session = nullptr;  ///< Null when stopped, and in a child before it writes.
@@ -90,20 +101,6 @@ struct Process {
 /// Created at the first call and never destroyed, so it works in any constructor or destructor.
 [[nodiscard]] Process& process();
 
-/// Keeps signal handlers and cancellation away from this thread, and errno as it was.
-class Uninterrupted {
- public:
-  Uninterrupted() noexcept;
-  Uninterrupted(const Uninterrupted&) = delete;
-  Uninterrupted& operator=(const Uninterrupted&) = delete;
-  ~Uninterrupted();
-
- private:
-  sigset_t mask_{};
-  int cancel_state_ = 0;
-  int errno_;
-};
-
 /// A signal handler may take this lock: its holder can be neither interrupted nor in malloc.
 class SegmentLock {
  public:
@@ -113,9 +110,6 @@ class SegmentLock {
   Uninterrupted uninterrupted_;
   std::lock_guard<std::mutex> lock_;
 };
-
-/// Zeroed memory without malloc, or null. Async-signal-safe.
-[[nodiscard]] void* map_private(std::size_t bytes) noexcept;
 
 /// Puts the switches of the segment `fd`, or private zeros for -1, under every tracepoint at once.
 [[nodiscard]] bool map_switches(int fd) noexcept;

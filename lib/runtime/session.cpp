@@ -8,6 +8,7 @@
 #include "base/clock.hpp"
 #include "control/area.hpp"
 #include "runtime/attach.hpp"
+#include "runtime/hooks.hpp"
 #include "runtime/segment_file.hpp"
 
 namespace shmtrace::runtime {
@@ -65,6 +66,7 @@ void discard_session(Session& session) noexcept {
 }
 
 int launch_session(Session& session) noexcept {
+  copy_modules(*session.head);
   int error = publish_file(session);
   if (error == 0) {
     // A thread that finds a switch on before the session is stored waits for the SegmentLock.

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstring>
 #include <span>
-#include <tuple>
 
 #include "symbols/short_name.hpp"
 
@@ -106,14 +105,9 @@ std::vector<ElfSymbol> Binary::functions() const {
         found.push_back({symbol.st_value, symbol.st_size, name});
     }
   });
-  // Of several names for one address, the shortest is usually the one in the source.
   std::ranges::sort(found, [](const ElfSymbol& a, const ElfSymbol& b) {
     if (a.address != b.address) return a.address < b.address;
-    const auto rank = [](const ElfSymbol& symbol) {
-      const std::string_view name = symbol.name;
-      return std::tuple(symbol.size == 0, name.size(), name);
-    };
-    return rank(a) < rank(b);
+    return name_rank(a.name, a.size) < name_rank(b.name, b.size);
   });
   found.erase(std::ranges::unique(found, {}, &ElfSymbol::address).begin(), found.end());
   return found;

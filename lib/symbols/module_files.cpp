@@ -10,6 +10,7 @@
 
 #include "base/strings.hpp"
 #include "symbols/attachments.hpp"
+#include "symbols/short_name.hpp"
 
 namespace shmtrace::symbols {
 namespace {
@@ -130,8 +131,7 @@ std::vector<InstrumentedModule> instrumented_functions(const model::TraceInfo& i
     std::set<std::string> names;
     for (const ElfSymbol& function : functions) {
       // A compiler's copy, such as f.constprop.0, is traced as the function that it was made from.
-      const std::string_view name = function.name;
-      names.insert(display_name(std::string(name.substr(0, name.find('.', 1))).c_str()));
+      names.insert(display_name(std::string(source_name(function.name)).c_str()));
     }
     found.push_back({path, {names.begin(), names.end()}});
   }

@@ -3,9 +3,21 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <tuple>
 
 namespace shmtrace::symbols {
+
+/// Of several symbols at one address, the lowest rank is usually the name in the source.
+[[nodiscard]] constexpr auto name_rank(std::string_view symbol, std::uint64_t size) noexcept {
+  return std::tuple(size == 0, symbol.size(), symbol);
+}
+
+/// Cuts what compilers and linkers append to a symbol: "f.constprop.0" and "f@V1" give "f".
+[[nodiscard]] constexpr std::string_view source_name(std::string_view symbol) noexcept {
+  return symbol.substr(0, symbol.find_first_of(".@", 1));
+}
 
 /// Cuts the return type and the parameters from a demangled name:
 /// "void ns::run<int>(int) const" gives "ns::run<int>".
