@@ -55,13 +55,13 @@ SHMTRACE_INLINE uint64_t shmtrace_mix(uint64_t state, uint64_t value) SHMTRACE_N
   return (((state << 24) | (state >> 40)) + value) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-/* The commit word after one more record of `words` words, which add up to `sum`. The old word
- * counts twice, so that its checksum is multiplied by an odd number and none of its bits is ever
- * lost. */
+/* The commit word after one more record of `words` words, which add up to `sum`. A product only
+ * carries changes upwards, so without the rotation two changes of a top bit would cancel. */
 SHMTRACE_INLINE uint64_t shmtrace_next_commit(uint64_t commit, uint64_t words,
                                               uint64_t sum) SHMTRACE_NOEXCEPT {
   const uint64_t counts = SHMTRACE_COMMIT_COUNTS_MASK;
-  const uint64_t mixed = (sum + 2 * commit) * UINT64_C(0x61c88647);
+  const uint64_t product = (sum + commit) * UINT64_C(0x61c88647);
+  const uint64_t mixed = (product >> 19) | (product << 45);
   return commit + (mixed & ~counts) + words + SHMTRACE_COMMIT_ONE_RECORD;
 }
 
