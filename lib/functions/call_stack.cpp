@@ -73,7 +73,8 @@ bool CallStack::prepare(Hooked& entry) noexcept {
 
   std::uint8_t leaps = 0;
   if (!is_own(entry.sp) && top_ != calls_.data() && !is_own(top_->entry.sp)) {
-    leaps = top_->leaps + (top_->entry.sp - entry.sp > kLongestStep ? 1 : 0);
+    leaps = top_->leaps;
+    if (top_->entry.sp - entry.sp > kLongestStep) ++leaps;
     if (leaps > kMostLeaps) {
       cut(innermost_from(UINTPTR_MAX));
       leaps = 0;
@@ -102,9 +103,8 @@ bool CallStack::find_exit(const Hooked& exit) noexcept {
     if (outer != top_ && ends(outer[1])) found = outer + 1;
   } else if (outer->entry.sp == exit.sp || !is_overflowing_) {
     // The stack pointer is lower than at the entry after alloca(), or with arguments yet to pop.
-    for (OpenCall* call = outer; call != calls_.data() && call->entry.sp == outer->entry.sp &&
-                                 found == nullptr;
-         --call) {
+    for (OpenCall* call = outer;
+         call != calls_.data() && call->entry.sp == outer->entry.sp && found == nullptr; --call) {
       if (ends(*call)) found = call;
     }
   }

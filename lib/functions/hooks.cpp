@@ -1,6 +1,8 @@
 // The functions that -finstrument-functions calls. docs/segment-format.md has their records.
 #include <shmtrace/detail/write.h>
 
+#include <utility>
+
 #include "functions/thread.hpp"
 
 namespace shmtrace::functions {

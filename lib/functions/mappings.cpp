@@ -1,9 +1,9 @@
 #include "functions/mappings.hpp"
 
 #include <pthread.h>
-#include <shmtrace/abi/segment.hpp>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <shmtrace/abi/segment.hpp>
 
 #include <algorithm>
 #include <array>

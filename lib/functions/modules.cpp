@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/strings.hpp"
 #include "runtime/hook_calls.hpp"
@@ -19,11 +20,9 @@ using namespace std::string_view_literals;
 template <class Visit>
 bool any_module(Visit visit) noexcept {
   const runtime::Uninterrupted uninterrupted;  // The dynamic linker holds a lock meanwhile.
-  return dl_iterate_phdr(
-             [](dl_phdr_info* info, std::size_t, void* own) {
-               return (*static_cast<Visit*>(own))(*info) ? 1 : 0;
-             },
-             &visit) != 0;
+  return dl_iterate_phdr([](dl_phdr_info* info, std::size_t,
+                            void* own) { return (*static_cast<Visit*>(own))(*info) ? 1 : 0; },
+                         &visit) != 0;
 }
 
 std::span<const Elf64_Phdr> segments_of(const dl_phdr_info& info) noexcept {

@@ -82,7 +82,8 @@ class ElfFile {
   }
   [[nodiscard]] Elf64_Shdr section(std::uint32_t index) const noexcept {
     Elf64_Shdr found{};
-    return read(header_.e_shoff + index * sizeof found, &found, sizeof found) ? found : Elf64_Shdr{};
+    return read(header_.e_shoff + index * sizeof found, &found, sizeof found) ? found
+                                                                              : Elf64_Shdr{};
   }
 
   Descriptor file_;

@@ -4,6 +4,7 @@
 #include <unwind.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/hook_calls.hpp"
 

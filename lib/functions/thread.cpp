@@ -5,6 +5,7 @@
 #include <unwind.h>
 
 #include <cstdio>
+#include <utility>
 
 #include "runtime/hook_calls.hpp"
 

@@ -39,8 +39,8 @@ struct Thread {
   std::uint64_t plain_switches = 0;
   /// The stack pointer of the hook that is running, or 0. Hooks that interrupt it stay away.
   std::uintptr_t busy_sp = 0;
-  CallStack calls;
-  Locator locator;
+  CallStack calls = {};
+  Locator locator = {};
 
   std::uint64_t switches = 0;  ///< The last that the thread has followed.
   std::uint64_t segment = 0;   ///< The checksum of that segment's identity.
@@ -49,8 +49,8 @@ struct Thread {
   ThreadTables* tables = nullptr;
 };
 
-[[gnu::visibility("hidden"), gnu::tls_model("initial-exec")]] extern constinit thread_local Thread
-    this_thread;
+[[gnu::visibility("hidden"),
+  gnu::tls_model("initial-exec")]] extern constinit thread_local Thread this_thread;
 
 /// Brings this thread up to date with the switches. False if there is nothing to do for a call.
 [[nodiscard]] bool follow_switches(std::uintptr_t sp) noexcept;

@@ -81,7 +81,8 @@ void copy_modules(abi::Head& head) noexcept {
 }
 
 void relabel_stack_area(Session& session, const abi::ThreadIdentity& thread) noexcept {
-  if (abi::shared(session.head->header.progress.stacks).load(std::memory_order_relaxed) == 0) return;
+  if (abi::shared(session.head->header.progress.stacks).load(std::memory_order_relaxed) == 0)
+    return;
   const SegmentLock lock;
   if (const StackUser* user = stack_user_of(session, thread.tid)) user->area->thread = thread;
 }
@@ -101,7 +102,8 @@ const shmtrace::abi::Switches* shmtrace_hooks_load() noexcept {
       if (state.modules == nullptr) return;
     }
     switches = state.switches;
-    if (const Session* session = state.session.load()) start_tracers_from_environment(*session->head);
+    if (const Session* session = state.session.load())
+      start_tracers_from_environment(*session->head);
   });
   return switches;
 }
