@@ -1,0 +1,58 @@
+#include "output/report.hpp"
+
+#include "base/error.hpp"
+#include "output/latency_words.hpp"
+#include "recording/output_file.hpp"
+#include "trace/command.hpp"
+#include "trace/trace_flags.hpp"
+
+namespace shmtrace::app {
+namespace {
+
+class Report : public Command {
+ public:
+  void declare(Flags& flags) override {
+    trace_.declare(flags);
+    flags.text("-o,--output", "FILE", output_, "The page to write; an old one is kept as FILE.old")
+        .required();
+    flags.number("--slowest", "N", slowest_, "How many objects to draw (5)", 1);
+    flags.number("--top", "N", top_, "How many stalls to list for each thread (10)", 1);
+  }
+
+  int run(model::Problems& problems) override {
+    if (slowest_ > output::kMostReportedObjects) {
+      throw UsageError("a report draws at most " + std::to_string(output::kMostReportedObjects) +
+                       " objects; `shmtrace latency --slowest N` lists more");
+    }
+    const std::string path = trace_.choice.path(problems);
+    require_other_file(path, output_);
+    recording::check_output(output_);
+    const auto source = trace_.reading.open(path, problems);
+    const model::Selection& selection = trace_.selection();
+    const output::Report report{
+        source->info(), selection,
+        analysis::measure_latency(*source, selection,
+                                  {.slowest = slowest_, .wants_heat_map = true}),
+        analysis::find_stalls(*source, selection, top_), model::count_events(*source)};
+    const std::string page =
+        report_html(report, {problems.messages().begin(), problems.messages().end()});
+    recording::create_output(output_).write(page);
+    for (const std::string& remark : output::latency_remarks(report.latencies, source->info())) {
+      say(remark);
+    }
+    return kSuccess;
+  }
+
+ private:
+  TraceFlags trace_;
+  std::string output_;
+  std::size_t slowest_ = 5;
+  std::size_t top_ = analysis::kDefaultTopStalls;
+};
+
+const Registration kReport({"report", Section::analyse,
+                            "Write latency, stalls and the slowest objects as one web page",
+                            "shmtrace report -f run.trace -o run.html", make<Report>});
+
+}  // namespace
+}  // namespace shmtrace::app

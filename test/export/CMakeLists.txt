@@ -1,0 +1,2 @@
+shmtrace_test(export)
+add_dependencies(export_test storage_target)

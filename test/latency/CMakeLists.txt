@@ -1,0 +1,2 @@
+shmtrace_test(latency)
+add_dependencies(latency_test storage_target)
