@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/gap_stalls.hpp"
-#include "input/unpack.hpp"
 #include "output/stalls.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
@@ -62,12 +61,8 @@ class Stalls : public Command {
   }
 
  private:
-  /// With its times on the trace's clock.
   [[nodiscard]] analysis::GapLog read_gaps(const model::Source& source) const {
-    const input::Unpacked input = input::open_unpacked(gaps_);
-    if (!input.damage.empty()) source.problems().damage(input.damage);
-    analysis::GapLog log = analysis::read_gap_log(input.file, source.problems());
-    return log;
+    return analysis::read_gap_log(input::open_content(gaps_, source.problems()), source.problems());
   }
 
   TraceFlags trace_;

@@ -47,19 +47,15 @@ input::OpenOptions ReadingFlags::open_options() const {
   return {.ends = selection_.ends, .kernel_trace = kernel_trace_, .kernel_clock = kernel_clock_};
 }
 
-std::unique_ptr<model::Source> ReadingFlags::open(const std::string& path,
-                                                  model::Problems& problems) const {
-  auto source = input::open_trace(path, problems, open_options());
-  source->info().symbol_directory = symbol_directory_;
-  source->info().cpu_map = cpu_map_;
-  return source;
+void ReadingFlags::complete(model::TraceInfo& info) const {
+  info.symbol_directory = symbol_directory_;
+  info.cpu_map = cpu_map_;
 }
 
 std::unique_ptr<model::LiveSource> ReadingFlags::open_live(const std::string& path,
                                                            model::Problems& problems) const {
   auto source = input::open_live(path, problems, open_options());
-  source->info().symbol_directory = symbol_directory_;
-  source->info().cpu_map = cpu_map_;
+  complete(source->info());
   return source;
 }
 

@@ -33,13 +33,19 @@ class ReadingFlags {
   [[nodiscard]] bool is_kernel_clock_mono() const noexcept {
     return kernel_clock_.name == kernel::ClockName::mono;
   }
-  [[nodiscard]] std::unique_ptr<model::Source> open(const std::string& path,
-                                                    model::Problems& problems) const;
+  /// `input` is a path, or a File from input::open_content().
+  template <class Input>
+  [[nodiscard]] std::unique_ptr<model::Source> open(Input input, model::Problems& problems) const {
+    auto source = input::open_trace(std::move(input), problems, open_options());
+    complete(source->info());
+    return source;
+  }
   [[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const std::string& path,
                                                              model::Problems& problems) const;
 
  private:
   [[nodiscard]] input::OpenOptions open_options() const;
+  void complete(model::TraceInfo& info) const;
 
   model::Selection selection_;
   std::string kernel_trace_;

@@ -9,3 +9,10 @@ function(shmtrace_add_storage_target name)
 endfunction()
 
 shmtrace_add_storage_target(storage_target)
+
+shmtrace_add_storage_target(storage_target_instrumented)
+target_link_libraries(storage_target_instrumented PRIVATE shmtrace::functions)
+# Either leaves out the standard library's small functions, which would drown the rest.
+target_compile_options(storage_target_instrumented PRIVATE
+  "$<$<CXX_COMPILER_ID:GNU>:-finstrument-functions;-finstrument-functions-exclude-file-list=/c++/>"
+  "$<$<CXX_COMPILER_ID:Clang>:-finstrument-functions-after-inlining>")

@@ -1,4 +1,1 @@
-shmtrace_library(analysis shmtrace_model)
-if(EXISTS ${PROJECT_SOURCE_DIR}/lib/symbols/CMakeLists.txt)
-  target_link_libraries(shmtrace_analysis PUBLIC shmtrace_symbols)
-endif()
+shmtrace_library(analysis shmtrace_model shmtrace_symbols)

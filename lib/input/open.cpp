@@ -69,17 +69,14 @@ Opened open_spdk(File file, spdk::Geometry geometry, model::Problems& problems,
   return opened;
 }
 
-File open_content(const std::string& path, model::Problems& problems) {
-  auto [file, damage] = open_unpacked(path);
-  if (!damage.empty()) problems.damage(damage);
-  return std::move(file);
-}
-
-Opened open_any(const std::string& path, model::Problems& problems, const OpenOptions& options) {
+File open_main(const std::string& path, model::Problems& problems, const OpenOptions& options) {
   if (path == "-" && options.kernel_trace == "-") {
     throw UsageError("-f and --kernel-trace cannot both read standard input; name a file for one");
   }
-  File file = open_content(path, problems);
+  return open_content(path, problems);
+}
+
+Opened open_any(File file, model::Problems& problems, const OpenOptions& options) {
   if (recording::is_recording(file)) {
     return {std::make_unique<recording::RecordingSource>(std::move(file), problems), nullptr};
   }
@@ -128,16 +125,31 @@ std::unique_ptr<model::Source> with_kernel_trace(std::unique_ptr<model::Source> 
 
 }  // namespace
 
+File open_content(const std::string& path, model::Problems& problems) {
+  auto [file, damage] = open_unpacked(path);
+  if (!damage.empty()) problems.damage(damage);
+  return std::move(file);
+}
+
+bool is_binary_trace(const File& file) {
+  return recording::is_recording(file) || segment::is_segment(file) || spdk::recognise(file);
+}
+
 std::unique_ptr<model::Source> open_trace(const std::string& path, model::Problems& problems,
                                           const OpenOptions& options) {
-  Opened opened = open_any(path, problems, options);
+  return open_trace(open_main(path, problems, options), problems, options);
+}
+
+std::unique_ptr<model::Source> open_trace(File content, model::Problems& problems,
+                                          const OpenOptions& options) {
+  Opened opened = open_any(std::move(content), problems, options);
   return with_kernel_trace(opened.live ? model::freeze(*opened.live) : std::move(opened.still),
                            options);
 }
 
 std::unique_ptr<model::LiveSource> open_live(const std::string& path, model::Problems& problems,
                                              const OpenOptions& options) {
-  Opened opened = open_any(path, problems, options);
+  Opened opened = open_any(open_main(path, problems, options), problems, options);
   if (!opened.live)
     return std::make_unique<Ended>(with_kernel_trace(std::move(opened.still), options));
   if (options.kernel_trace.empty()) return std::move(opened.live);

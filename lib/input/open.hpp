@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "base/file.hpp"
 #include "kernel/clock_options.hpp"
 #include "model/source.hpp"
 
@@ -21,6 +22,12 @@ struct OpenOptions {
 [[nodiscard]] std::unique_ptr<model::Source> open_trace(const std::string& path,
                                                         model::Problems& problems,
                                                         const OpenOptions& options = {});
+
+/// The two halves of that, for a caller that looks at the content first.
+[[nodiscard]] File open_content(const std::string& path, model::Problems& problems);
+[[nodiscard]] std::unique_ptr<model::Source> open_trace(File content, model::Problems& problems,
+                                                        const OpenOptions& options = {});
+[[nodiscard]] bool is_binary_trace(const File& content);
 
 /// A segment to read as it is written. One whose writer is gone ends at the first refresh.
 [[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const std::string& path,

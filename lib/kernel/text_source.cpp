@@ -5,6 +5,7 @@
 #include "base/line_reader.hpp"
 #include "base/units.hpp"
 #include "kernel/graph_line.hpp"
+#include "kernel/stack_text.hpp"
 #include "kernel/text_parser.hpp"
 #include "model/accounts.hpp"
 #include "model/reader.hpp"
@@ -72,7 +73,7 @@ bool is_text(const File& file) {
                          parse_loss_line(*line) || text.starts_with("# tracer: ")) {
       return true;
     }
-    if (text.starts_with("Depth    Size   Location")) {
+    if (is_stack_heading(text)) {
       throw Error(file.name() + " is the kernel's stack_trace, which has no events; read it with " +
                   "`shmtrace stack -f " + file.name() + "`");
     }

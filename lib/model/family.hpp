@@ -20,9 +20,10 @@ class Family {
   /// Takes every event, in order.
   [[nodiscard]] bool includes(const Event& event, const Schema& schema);
 
- private:
+  /// Whether it begins the object itself.
   [[nodiscard]] bool is_wanted(const Event& begin, const Schema& schema) const;
 
+ private:
   std::string text_;
   bool is_handle_;
   std::uint64_t value_ = 0;

@@ -1,6 +1,1 @@
-shmtrace_library(output shmtrace_model nlohmann_json::nlohmann_json Threads::Threads)
-foreach(directory analysis symbols)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/lib/${directory}/CMakeLists.txt)
-    target_link_libraries(shmtrace_output PUBLIC shmtrace_${directory})
-  endif()
-endforeach()
+shmtrace_library(output shmtrace_analysis nlohmann_json::nlohmann_json Threads::Threads)

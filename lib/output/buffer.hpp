@@ -167,6 +167,9 @@ inline constexpr std::uint64_t kEightDigits = 100'000'000;
 
 /// "3141.533"
 [[nodiscard]] std::string microseconds(std::int64_t ns);
+[[nodiscard]] inline std::string in_us(std::uint64_t ns) {
+  return microseconds(static_cast<std::int64_t>(ns < INT64_MAX ? ns : INT64_MAX));
+}
 /// The number of characters in valid UTF-8.
 [[nodiscard]] std::size_t display_width(std::string_view text) noexcept;
 [[nodiscard]] std::string escaped(std::string_view text);

@@ -11,10 +11,6 @@
 namespace shmtrace::output {
 namespace {
 
-std::string in_us(std::uint64_t ns) {
-  return microseconds(static_cast<std::int64_t>(std::min<std::uint64_t>(ns, INT64_MAX)));
-}
-
 std::vector<std::string> statistics_row(std::string label, const analysis::Distribution& durations,
                                         std::string last) {
   const analysis::Statistics all = durations.statistics();

@@ -63,12 +63,11 @@ Json stall_json(const analysis::Stall& stall, const model::TimeScale& scale) {
 }
 
 void write_stalls_json(const analysis::Stalls& stalls, const Sink& sink) {
-  constexpr std::size_t kPieceBytes = 1 << 16;
   std::string text = R"({"stalls":[)";
   for (const analysis::Stall& stall : stalls.stalls) {
     if (&stall != stalls.stalls.data()) text += ',';
     text += item_text(stall_json(stall, stalls.scale));
-    if (text.size() >= kPieceBytes) sink(std::exchange(text, {}));
+    if (text.size() >= kSinkBytes) sink(std::exchange(text, {}));
   }
   Json totals = Json::array();
   for (const analysis::ThreadStalls& thread : stalls.threads) {

@@ -32,8 +32,6 @@ struct View {
 [[nodiscard]] std::unique_ptr<model::Lane> open_log_lane(const View& view, model::ThreadKind kind);
 [[nodiscard]] std::unique_ptr<model::Lane> open_ringless_lane(const View& view, std::size_t entry);
 
-[[nodiscard]] model::Thread thread_of(const abi::ThreadIdentity& identity);
-
 [[nodiscard]] constexpr std::uint64_t ringless_offset(std::size_t entry) noexcept {
   return offsetof(abi::Head, ringless) + entry * sizeof(abi::Ringless);
 }

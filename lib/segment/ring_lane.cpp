@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/strings.hpp"
+#include "model/identity.hpp"
 #include "model/ledger.hpp"
 #include "segment/lanes.hpp"
 
@@ -58,7 +59,7 @@ class RingLane : public model::Lane {
     const model::Record fresh = std::span(block.payload).subspan(first, words - first);
     if (!ledger_.thread() || ledger_.thread()->generation != header.generation ||
         ledger_.accounted() < header.events_before) {
-      model::Thread thread = thread_of(header.thread);
+      model::Thread thread = model::thread_of(header.thread);
       thread.generation = header.generation;
       thread.base = header.thread_base;
       // An empty block does not say when its thread went on, so a loss before it has no length.
@@ -271,17 +272,6 @@ class StillRingLane : public RingLane {
 };
 
 }  // namespace
-
-model::Thread thread_of(const abi::ThreadIdentity& identity) {
-  model::Thread thread;
-  thread.kind =
-      identity.lcore < abi::kMaxLcores ? model::ThreadKind::lcore : model::ThreadKind::named;
-  thread.lcore = identity.lcore;
-  thread.tid = identity.tid;
-  if (identity.cpu != abi::kNoCpu) thread.cpu = identity.cpu;
-  thread.name = field_text(identity.name);
-  return thread;
-}
 
 std::unique_ptr<model::Lane> open_ring_lane(const View& view, std::size_t index,
                                             const abi::RingSlot& slot) {

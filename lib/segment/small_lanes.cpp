@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/strings.hpp"
+#include "model/identity.hpp"
 #include "model/ledger.hpp"
 #include "segment/lanes.hpp"
 
@@ -78,9 +79,9 @@ class RinglessLane : public model::Lane {
       return false;
     }
     const std::size_t start = out.size();
-    if (!ledger_.thread()) ledger_.resume(thread_of(entry.thread), 0, 0, out);
+    if (!ledger_.thread()) ledger_.resume(model::thread_of(entry.thread), 0, 0, out);
     if (ledger_.accounted() == 0) ledger_.add_events(0, entry.first_tsc);
-    ledger_.resume(thread_of(entry.thread), entry.dropped, entry.last_tsc, out);
+    ledger_.resume(model::thread_of(entry.thread), entry.dropped, entry.last_tsc, out);
     ledger_.add_events(0, entry.last_tsc);
     clear_before(view_.clear_tsc, out, start);
     return out.size() > start;

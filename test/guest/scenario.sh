@@ -187,7 +187,7 @@ overrun
 watch_for_a_stall
 graph_then_kill
 kill -KILL "$(pidof storage_target)"
-#kernel_stack
+kernel_stack
 save_settings last
 log finished
 finish

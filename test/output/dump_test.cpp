@@ -38,7 +38,7 @@ class Dump : public Sandbox, protected IoTrace {
     event(0, 4'000'000, req_done, {0xa0});
   }
   void write_many_requests(std::uint64_t count) {
-    for (std::uint64_t i = 0; i < count; ++i) request(i % 3, 10 * i, 10 * i + 5, 1 + i % 7);
+    for (std::uint32_t i = 0; i < count; ++i) request(i % 3, 10 * i, 10 * i + 5, 1 + i % 7);
   }
 };
 

@@ -1,0 +1,90 @@
+#include "analysis/stacks.hpp"
+#include "control/tracers.hpp"
+#include "kernel/stack_text.hpp"
+#include "output/sink.hpp"
+#include "output/stacks.hpp"
+#include "symbols/attachments.hpp"
+#include "trace/hooks.hpp"
+#include "tracefs/stack_tracer.hpp"
+
+namespace shmtrace::app {
+namespace {
+
+class Stack : public Command {
+ public:
+  void declare(Flags& flags) override {
+    trace_.declare(flags);
+    declare_action(flags, action_, {"on", "off", "reset"},
+                   "on, off or reset; without one, print the stacks");
+    flags.toggle("--kernel", is_kernel_, "The kernel's own stack tracer");
+    flags.toggle("-j,--json", is_json_, "Print JSON");
+  }
+
+  int run(model::Problems& problems) override {
+    if (is_kernel_ && (trace_.choice.names_file() || !trace_.choice.wanted().is_anything())) {
+      throw UsageError("--kernel means this machine's kernel, so it takes no -s, -p, -i or -f");
+    }
+    if (action_.empty()) {
+      is_kernel_ ? show_kernel(problems) : show_trace(problems);
+    } else if (is_kernel_) {
+      action_ == "reset" ? tracefs::reset_stack_tracer()
+                         : tracefs::set_stack_tracer(action_ == "on");
+    } else {
+      const auto controller = take_hooks(trace_.choice, problems);
+      controller->panel().log_change({}, "stack " + action_);
+      action_ == "reset" ? control::reset_stack_tracer(controller->head())
+                         : control::set_stack_tracer(controller->head(), action_ == "on");
+    }
+    return kSuccess;
+  }
+
+ private:
+  static constexpr std::string_view kKernelSwitch = "`shmtrace stack --kernel on`";
+
+  void show_kernel(model::Problems& problems) const {
+    auto stacks =
+        kernel::read_stack_text(tracefs::copy_stack_trace(), problems).value_or(model::Stacks{});
+    stacks.is_on = tracefs::is_stack_tracer_on();
+    show(stacks, kKernelSwitch);
+  }
+
+  void show_trace(model::Problems& problems) const {
+    File file = input::open_content(trace_.choice.path(problems), problems);
+    if (!input::is_binary_trace(file)) {
+      if (const auto stacks = kernel::read_stack_text(file, problems))
+        return show(*stacks, kKernelSwitch);
+    }
+    const auto source = trace_.reading.open(std::move(file), problems);
+    const model::Reader reader(*source, trace_.selection());
+    const bool has_hooks = symbols::tracers_of(source->info()).settings.has_hooks != 0;
+    if (!has_hooks) say("the traced process had no function hooks; " + std::string(kHowToAddHooks));
+    show(analysis::find_stacks(reader), "`shmtrace stack on`, or SHMTRACE_STACK=1 at the start");
+  }
+
+  void show(const model::Stacks& stacks, std::string_view how_to_switch) const {
+    output::print(is_json_ ? output::stacks_json(stacks) : output::stacks_text(stacks));
+    if (!stacks.is_on) {
+      say("the stack tracer is off; switch it on with " + std::string(how_to_switch));
+    } else if (stacks.threads.empty()) {
+      say("no selected thread has entered a traced function since the last reset");
+    }
+    if (stacks.threads_not_shown != 0) {
+      say(std::to_string(stacks.threads_not_shown) +
+          " more threads are not shown; the shallowest of those that have exited make room");
+    }
+  }
+
+  TraceFlags trace_;
+  std::string action_;
+  bool is_kernel_ = false;
+  bool is_json_ = false;
+};
+
+const Registration kStack({"stack", Section::analyse,
+                           "Show each thread's deepest stack, or switch the stack tracer",
+                           "shmtrace stack -s nvmf_tgt on\n"
+                           "shmtrace stack -s nvmf_tgt",
+                           make<Stack>});
+
+}  // namespace
+}  // namespace shmtrace::app

@@ -1,0 +1,2 @@
+shmtrace_test(graph)
+add_dependencies(graph_test storage_target_instrumented)
