@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing.
-# Usage: scripts/install-deps.sh [build] [test] [lint] [benchmark] [peers] [cross]     Default: build test
+# Usage: scripts/install-deps.sh [build] [test] [lint] [sanitize] [benchmark] [peers] [cross]     Default: build test
 set -euo pipefail
 
 # The tests that need an optional package say that they skip without it.
@@ -21,11 +21,12 @@ for purpose in "$@"; do
       if grep -qx ID=debian /etc/os-release 2>/dev/null; then optional+=(chromium); fi
       ;;
     lint) required+=(clang-format clang-tidy shellcheck) ;;
+    sanitize) required+=(clang libclang-rt-dev) ;;
     benchmark) required+=(libbenchmark-dev valgrind time) ;;
     peers) optional+=(liblttng-ust-dev lttng-tools babeltrace2 libdpdk-dev uftrace) ;;
     cross) optional+=(g++-aarch64-linux-gnu qemu-user) ;;
     *)
-      echo "$0: \"$purpose\" is none of build, test, lint, benchmark, peers and cross" >&2
+      echo "$0: \"$purpose\" is none of build, test, lint, sanitize, benchmark, peers and cross" >&2
       exit 2
       ;;
   esac

@@ -11,7 +11,7 @@
 namespace shmtrace::analysis {
 namespace {
 
-constexpr std::size_t kAbsent = SIZE_MAX;
+constexpr std::size_t kNoColumn = SIZE_MAX;
 constexpr std::size_t kLongestLine = 4096;
 constexpr std::array<std::string_view, 4> kColumns = {"cpu", "tid", "start", "end"};
 constexpr std::size_t kTid = 1;
@@ -103,7 +103,7 @@ class Parser {
 
  private:
   bool take_header(const std::vector<std::string_view>& cells, bool is_comment) {
-    std::array<std::size_t, 4> found = {kAbsent, kAbsent, kAbsent, kAbsent};
+    std::array<std::size_t, 4> found = {kNoColumn, kNoColumn, kNoColumn, kNoColumn};
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const std::string whole = lowercase(cells[i]);
       std::string_view name = whole;
@@ -112,12 +112,12 @@ class Parser {
       const auto column = std::ranges::find(kColumns, name == "pid" ? "tid" : name);
       if (column != kColumns.end()) {
         std::size_t& place = found[column - kColumns.begin()];
-        if (place == kAbsent || name == "tid") place = i;
+        if (place == kNoColumn || name == "tid") place = i;
       } else if (is_comment) {
         return false;  // It is prose about the columns.
       }
     }
-    if (std::ranges::count(found, kAbsent) > (found[kTid] == kAbsent ? 1 : 0)) return false;
+    if (std::ranges::count(found, kNoColumn) > (found[kTid] == kNoColumn ? 1 : 0)) return false;
     columns_ = found;
     return has_header_ = true;
   }
@@ -126,7 +126,7 @@ class Parser {
   std::string take_row(const std::vector<std::string_view>& cells) {
     std::array<std::uint64_t, 4> values{};
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (columns_[i] == kAbsent) continue;
+      if (columns_[i] == kNoColumn) continue;
       if (columns_[i] >= cells.size()) return fmt::format("it has no {}", kColumns[i]);
       const std::string_view cell = cells[columns_[i]];
       if (i == kTid && (cell.empty() || cell == "-")) continue;

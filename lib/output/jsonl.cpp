@@ -11,7 +11,7 @@ namespace {
 using model::Event;
 using model::Kind;
 
-constexpr std::size_t kFixedBytes = 400;
+constexpr std::size_t kJsonlFixedBytes = 400;
 
 /// Up to the first key that depends on the event, with its comma.
 Piece make_opening(const model::Stream& thread) {
@@ -105,7 +105,7 @@ void EventObjects::append(const Event& event, Buffer& out) {
         const std::string name = owner_name(reader_.info(), each);
         return Piece(name.empty() ? "" : ",\"owner\":" + json_string(name));
       });
-  char* at = out.reserve(kFixedBytes + opening.size() + owner.size() + layout.most_bytes +
+  char* at = out.reserve(kJsonlFixedBytes + opening.size() + owner.size() + layout.most_bytes +
                          most_value_bytes(event));
   at = put(at, opening);
   if (event.kind == Kind::loss) [[unlikely]] {

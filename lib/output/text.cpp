@@ -11,7 +11,7 @@ namespace {
 using model::Event;
 using model::Kind;
 
-constexpr std::size_t kFixedBytes = 320;
+constexpr std::size_t kTextFixedBytes = 320;
 constexpr std::size_t kLabelWidth = 7;
 constexpr std::size_t kValueWidth = 17;
 constexpr std::size_t kOwnerIdWidth = 3;
@@ -45,7 +45,7 @@ class TextFormatter : public Formatter {
       if (!event.is_selected) continue;
       const Layout& layout = layouts_.get(*event.tracepoint, make_layout);
       const Piece& prefix = prefixes_.get(*event.thread, make_prefix);
-      char* at = out.reserve(kFixedBytes + prefix.size() + longest_owner_ + owner_columns_ +
+      char* at = out.reserve(kTextFixedBytes + prefix.size() + longest_owner_ + owner_columns_ +
                              layout.most_bytes + most_value_bytes(event));
       at = put(at, prefix);
       if (event.kind == Kind::loss) [[unlikely]] {

@@ -50,7 +50,8 @@ CALLED void thrower() { throw 1; }
 CALLED void between(void (*callee)()) { callee(); }
 
 CALLED void jumps() {
-  for (volatile int i = 0; i < 100; i = i + 1) {
+  for (volatile int i = 0; i < 100;) {
+    i = i + 1;
     if (setjmp(landing) == 0) between(jumper);
   }
   afterwards();

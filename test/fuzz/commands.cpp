@@ -1,0 +1,125 @@
+#include "fuzz/commands.hpp"
+
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "analysis/stacks.hpp"
+#include "capture/snapshot.hpp"
+#include "fuzz/pieces.hpp"
+#include "fuzz/targets.hpp"
+#include "input/open.hpp"
+#include "output/dump.hpp"
+#include "output/graph.hpp"
+#include "output/latency.hpp"
+#include "output/perfetto.hpp"
+#include "output/report.hpp"
+#include "output/stacks.hpp"
+#include "output/stalls.hpp"
+
+namespace shmtrace::fuzz {
+namespace {
+
+void check_text(std::string_view text) {
+  require(std::ranges::none_of(
+              text, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7f; }),
+          "text has no control characters");
+}
+
+void check_json(std::string_view text) { require(nlohmann::json::accept(text), "JSON is valid"); }
+
+template <class Write>
+std::string written_by(Write write) {
+  std::string text;
+  write([&](std::string_view part) { text += part; });
+  return text;
+}
+
+std::string dumped(model::Source& source, output::DumpOptions options) {
+  model::Reader reader(source);
+  return written_by([&](const output::Sink& sink) { output::dump(reader, options, sink); });
+}
+
+void dump_lines(model::Source& source) {
+  const std::string text = dumped(source, {.form = output::Form::jsonl});
+  for (std::size_t at = 0, end = 0; (end = text.find('\n', at)) != text.npos; at = end + 1) {
+    check_json(std::string_view(text).substr(at, end - at));
+  }
+}
+
+void latency(model::Source& source) {
+  const auto latencies = analysis::measure_latency(source, {}, {.slowest = 2});
+  check_text(output::latency_text(latencies, {true, true, true}));
+  check_json(output::latency_json(latencies, {true, true, true}));
+}
+
+void stalls(model::Source& source) {
+  const analysis::Stalls found = analysis::find_stalls(source);
+  check_text(written_by([&](const output::Sink& sink) { output::write_stalls_text(found, sink); }));
+  check_json(written_by([&](const output::Sink& sink) { output::write_stalls_json(found, sink); }));
+}
+
+void report(model::Source& source) {
+  const model::Selection all;
+  const std::string page = output::report_html(
+      {source.info(), all,
+       analysis::measure_latency(source, all, {.slowest = 2, .wants_heat_map = true}),
+       analysis::find_stalls(source), model::count_events(source)},
+      {});
+  require(page.find("<script") == page.npos, "the report has no script");
+}
+
+void perfetto(model::Source& source) {
+  output::write_perfetto(source, {}, 2, [](std::string_view) {});
+}
+
+void graph(model::Source& source) {
+  analysis::CallPass nested(source, {});
+  check_text(written_by([&](const output::Sink& sink) { output::write_graph(nested, 0, sink); }));
+  analysis::CallPass summed(source, {});
+  check_json(written_by(
+      [&](const output::Sink& sink) { output::write_call_summary(summed, 0, true, sink); }));
+}
+
+void stacks(model::Source& source) {
+  const model::Stacks found = analysis::find_stacks(model::Reader(source));
+  check_text(output::stacks_text(found));
+  check_json(output::stacks_json(found));
+}
+
+void snapshot(model::Source& source) {
+  File saved = file_of({});
+  recording::Writer writer(File(Descriptor(dup(saved.fd())), "saved"), source.info());
+  capture::save(source, {}, writer);
+  model::Problems problems;
+  static_cast<void>(model::count_events(*input::open_trace(std::move(saved), problems)));
+}
+
+constexpr std::array<void (*)(model::Source&), kCommands> kRunners = {
+    [](model::Source& source) { check_text(dumped(source, {.shows_ticks = true})); },
+    [](model::Source& source) { check_json(dumped(source, {.form = output::Form::json})); },
+    dump_lines,
+    latency,
+    stalls,
+    report,
+    perfetto,
+    graph,
+    stacks,
+    snapshot};
+
+}  // namespace
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(std::string("broken promise: ") + promise);
+}
+
+void run_command(unsigned command, File trace) {
+  model::Problems problems;
+  input::OpenOptions options;
+  if (!input::is_binary_trace(trace) && (command & 0x80) != 0)
+    options.kernel_clock.tsc_rate = 2'000'000'000;
+  kRunners[command % kCommands](*input::open_trace(std::move(trace), problems, options));
+}
+
+}  // namespace shmtrace::fuzz

@@ -1,0 +1,28 @@
+// libFuzzer's entry point. $SHMTRACE_FUZZ_TARGET names the target.
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+
+#include "fuzz/targets.hpp"
+
+namespace {
+
+using shmtrace::fuzz::Target;
+
+const Target& chosen_target() {
+  const char* name = std::getenv("SHMTRACE_FUZZ_TARGET");
+  const auto targets = shmtrace::fuzz::targets();
+  const auto found = std::ranges::find(targets, name != nullptr ? name : "", &Target::name);
+  if (found != targets.end()) return *found;
+  std::fputs("SHMTRACE_FUZZ_TARGET names no target; see test/fuzz/corpus\n", stderr);
+  std::exit(2);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const Target& target = chosen_target();
+  target.run({reinterpret_cast<const char*>(data), size});
+  return 0;
+}
