@@ -41,7 +41,7 @@ TEST(Percentiles, AreWithinOnePercentOfAnExactCalculation) {
   expect_property([](std::uint64_t seed) {
     std::mt19937_64 random(seed);
     std::vector<std::uint64_t> values(1 + random() % (seed % 2 == 0 ? 50 : 20'000));
-    const unsigned least_shift = 1 + random() % 60;
+    const std::uint64_t least_shift = 1 + random() % 60;
     analysis::Distribution distribution;
     for (std::uint64_t& value : values) {
       value = random() >> (least_shift + random() % (64 - least_shift));

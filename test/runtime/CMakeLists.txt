@@ -10,3 +10,6 @@ set_target_properties(test_plugin PROPERTIES
 add_dependencies(runtime_test test_plugin)
 
 shmtrace_test_program(runtime static_lifetimes static_lifetimes.cpp)
+
+# Its files each have their own tracepoints, in variables of the same names.
+set_target_properties(runtime_test PROPERTIES UNITY_BUILD OFF)
