@@ -7,7 +7,8 @@ export tools=$build/bin benchmarks=$build/benchmarks/bin
 scratch=$(mktemp -d)
 SHMTRACE_DIR=$(mktemp -d -p /dev/shm)
 export scratch SHMTRACE_DIR
-trap 'rm -rf "$scratch" "$SHMTRACE_DIR"' EXIT
+clean_up() { rm -rf "$scratch" "$SHMTRACE_DIR"; }
+trap clean_up EXIT
 
 require() {
   command -v "$1" >/dev/null || {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing.
-# Usage: scripts/install-deps.sh [build] [test] [lint] [sanitize] [benchmark] [peers] [cross]     Default: build test
+# Usage: scripts/install-deps.sh [--list] [build] [test] [lint] [sanitize] [benchmark] [peers] [cross]
+# The default is build and test. --list only prints the required packages.
 set -euo pipefail
 
 # The tests that need an optional package say that they skip without it.
@@ -9,6 +10,8 @@ required=(g++ cmake ninja-build pkg-config libboost-dev libfmt-dev nlohmann-json
   libprotozero-dev liburing-dev)
 optional=()
 
+lists=false
+[[ ${1:-} != --list ]] || { lists=true && shift; }
 (($# > 0)) || set -- build test
 for purpose in "$@"; do
   case $purpose in
@@ -20,7 +23,7 @@ for purpose in "$@"; do
       # Ubuntu's package of that name installs a snap.
       if grep -qx ID=debian /etc/os-release 2>/dev/null; then optional+=(chromium); fi
       ;;
-    lint) required+=(clang-format clang-tidy shellcheck) ;;
+    lint) required+=(clang-format clang-tidy shellcheck liblttng-ust-dev libdpdk-dev) ;;
     sanitize) required+=(clang libclang-rt-dev) ;;
     benchmark) required+=(libbenchmark-dev valgrind time) ;;
     peers) optional+=(liblttng-ust-dev lttng-tools babeltrace2 libdpdk-dev uftrace) ;;
@@ -32,6 +35,10 @@ for purpose in "$@"; do
   esac
 done
 
+if $lists; then
+  printf '%s\n' "${required[@]}"
+  exit 0
+fi
 if ! command -v dpkg-query >/dev/null; then
   echo "$0: this is not Debian or Ubuntu; install the equivalents of: ${required[*]}" >&2
   exit 0

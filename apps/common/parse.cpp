@@ -30,7 +30,7 @@ void declare(CLI::App& parser, const Flag& flag) {
   CLI::Option* option = parser.add_option(flag.names, store_each, flag.help);
   option->type_name(flag.value_name)->required(flag.is_required);
   if (flag.kind == Kind::repeated) option->take_all();
-  if (flag.kind == Kind::rest) option->expected(1, CLI::detail::expected_max_vector_size);
+  if (flag.kind == Kind::rest) option->expected(1, -1)->allow_extra_args();
 }
 
 /// CLI11 would take the next word as an optional value, and drops an empty one after "=".

@@ -30,17 +30,33 @@ const CommandInfo& find_command(std::string_view name) {
                    " (see `shmtrace --help`)");
 }
 
-/// Flags may come before the command, so their values must not be taken for it.
-bool takes_value(const std::string& word) {
-  return std::ranges::any_of(commands(), [&](const CommandInfo& info) {
-    Flags flags;
-    const auto command = info.make();
-    command->declare(flags);
+/// The first word that is neither a flag of this command nor a flag's value.
+std::size_t first_bare_word(const CommandInfo& info, const std::vector<std::string>& words) {
+  Flags flags;
+  const auto command = info.make();
+  command->declare(flags);
+  const auto takes_value = [&](const std::string& word) {
     return std::ranges::any_of(flags.all(), [&](const Flag& flag) {
       const bool has_value = flag.kind == Flag::Kind::value || flag.kind == Flag::Kind::repeated;
       return has_value && std::ranges::count(split(flag.names, ','), word) != 0;
     });
-  });
+  };
+  std::size_t index = 0;
+  while (index < words.size() && words[index].starts_with('-')) {
+    index += takes_value(words[index]) ? 2 : 1;
+  }
+  return std::min(index, words.size());
+}
+
+/// Flags may come before the command, and what they take depends on it: -t has a value in `watch`
+/// and none in `dump`. Returns the number of words if no command is named.
+std::size_t place_of_command(const std::vector<std::string>& words) {
+  for (const CommandInfo& info : commands()) {
+    const std::size_t index = first_bare_word(info, words);
+    const bool is_a_value = index < first_bare_word(find_command("dump"), words);
+    if (index < words.size() && words[index] == info.name && !is_a_value) return index;
+  }
+  return first_bare_word(find_command("dump"), words);
 }
 
 std::string list_commands() {
@@ -62,11 +78,7 @@ int run(std::vector<std::string> words, model::Problems& problems) {
     words.erase(words.begin());
     words.emplace_back("--help");
   }
-  auto word = words.begin();
-  while (word != words.end() && word->starts_with('-')) {
-    const bool skips_next = takes_value(*word++) && word != words.end();
-    if (skips_next) ++word;
-  }
+  const auto word = words.begin() + static_cast<std::ptrdiff_t>(place_of_command(words));
   const bool is_named = word != words.end();
   const CommandInfo& info = find_command(is_named ? *word : "dump");
   if (is_named) words.erase(word);

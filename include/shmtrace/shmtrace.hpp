@@ -25,6 +25,14 @@
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
 
+/// The members that the compiler would write, which it would also instrument.
+#define SHMTRACE_UNTRACED_COPIES(Type)                      \
+  SHMTRACE_UNTRACED Type(const Type&) = default;            \
+  SHMTRACE_UNTRACED Type(Type&&) = default;                 \
+  SHMTRACE_UNTRACED Type& operator=(const Type&) = default; \
+  SHMTRACE_UNTRACED Type& operator=(Type&&) = default;      \
+  SHMTRACE_UNTRACED ~Type() = default
+
 namespace shmtrace {
 
 using Group = shmtrace_group;
@@ -33,7 +41,8 @@ using OwnerType = shmtrace_owner_type;
 
 /// A string that any kind of string converts to, a null pointer included.
 struct Text : std::string {
-  Text() = default;
+  SHMTRACE_UNTRACED Text() = default;
+  SHMTRACE_UNTRACED_COPIES(Text);
   SHMTRACE_UNTRACED Text(const char* text) : std::string(text != nullptr ? text : "") {}
   SHMTRACE_UNTRACED Text(std::string_view text) : std::string(text) {}
   SHMTRACE_UNTRACED Text(const std::string& text) : std::string(text) {}
@@ -51,6 +60,8 @@ struct Options {
   Text group = {};
   std::uint64_t stall_threshold_ns = 0;
   int keep_dead = -1;  ///< Negative: keep all.
+
+  SHMTRACE_UNTRACED ~Options() = default;
 };
 
 /// The result of a call that can fail: true, or false with a message.
@@ -58,6 +69,7 @@ class Status {
  public:
   SHMTRACE_UNTRACED explicit Status(int result)
       : ok_(result >= 0), error_(ok_ ? "" : shmtrace_error()) {}
+  SHMTRACE_UNTRACED_COPIES(Status);
   SHMTRACE_UNTRACED explicit operator bool() const noexcept { return ok_; }
   [[nodiscard]] SHMTRACE_UNTRACED const std::string& error() const noexcept { return error_; }
 
@@ -102,7 +114,7 @@ class Tracer : public Status {
 /// Something that events belong to, such as a disk or a connection.
 class Owner {
  public:
-  Owner() noexcept = default;
+  SHMTRACE_UNTRACED Owner() noexcept = default;
   SHMTRACE_UNTRACED Owner(const OwnerType& type, const Text& description) noexcept
       : handle_(shmtrace_owner_create(&type, description.c_str())) {}
   SHMTRACE_UNTRACED Owner(Owner&& other) noexcept : handle_(other.handle_) { other.handle_ = 0; }

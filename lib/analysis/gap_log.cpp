@@ -15,6 +15,7 @@ constexpr std::size_t kNoColumn = SIZE_MAX;
 constexpr std::size_t kLongestLine = 4096;
 constexpr std::array<std::string_view, 4> kColumns = {"cpu", "tid", "start", "end"};
 constexpr std::size_t kTid = 1;
+constexpr std::uint64_t kMostCpus = 8192;  // The most that Linux can be built for.
 
 /// Calls `visit` with each line, in UTF-8 or in UTF-16 as Windows saves it, with any line ends.
 template <class Visit>
@@ -69,16 +70,27 @@ class Parser {
   void take(std::string_view line) {
     ++line_number_;
     if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+    const bool has_margin = line.find_first_of("\t;,") == 0;
     line = trim(line);
     const bool is_comment = line.starts_with('#') || line.starts_with("\"#");
-    const std::vector<std::string_view> cells =
-        cells_of(line.substr(line.starts_with('#') ? 1 : 0));
-    if (take_header(cells, is_comment) || is_comment) return;
+    std::vector<std::string_view> cells = cells_of(line.substr(line.starts_with('#') ? 1 : 0));
+    if (take_header(cells, is_comment)) {
+      may_number_rows_ = has_margin;
+      return;
+    }
+    if (is_comment) return;
     const auto numbers = std::ranges::count_if(cells, [](std::string_view cell) {
       return !cell.empty() && cell[0] >= '0' && cell[0] <= '9';
     });
-    // A title or a prompt may hold a number, but does not start with one.
-    if (numbers < 3 && (cells.empty() || !parse_unsigned(cells[0]))) return;
+    // A title or a prompt may hold numbers. Once the table has begun, none starts with one.
+    const bool is_in_table = has_header_ || !log_.gaps.empty();
+    if (numbers < 3 && (!is_in_table || cells.empty() || !parse_unsigned(cells[0]))) return;
+    if (may_number_rows_ && cells.size() == width_ + 1) cells.erase(cells.begin());
+    // A row whose first cells are empty has lost them with its indentation.
+    const std::size_t first_column = std::ranges::min(columns_);
+    if (cells.size() < width_) {
+      cells.insert(cells.begin(), std::min(width_ - cells.size(), first_column), "");
+    }
     const std::string trouble = take_row(cells);
     if (!trouble.empty() && bad_rows_++ == 0) {
       constexpr std::size_t kQuotedBytes = 100;
@@ -119,6 +131,7 @@ class Parser {
     }
     if (std::ranges::count(found, kNoColumn) > (found[kTid] == kNoColumn ? 1 : 0)) return false;
     columns_ = found;
+    width_ = cells.size();
     return has_header_ = true;
   }
 
@@ -132,10 +145,11 @@ class Parser {
       if (i == kTid && (cell.empty() || cell == "-")) continue;
       const auto value = parse_unsigned(cell);
       if (!value) return fmt::format("its {} is not a plain whole number", kColumns[i]);
-      if (i <= kTid && *value > INT32_MAX) return fmt::format("its {} is too large", kColumns[i]);
+      if (i == kTid && *value > INT32_MAX) return "its tid is too large";
       values[i] = *value;
     }
     const auto [cpu, tid, start, end] = values;
+    if (cpu >= kMostCpus) return "its cpu is too large";
     if (end < start) return "it ends before it starts";
     if (log_.gaps.size() == kMostGaps) {
       throw Error(fmt::format("{} has more than {} gaps; split it, or keep only the long ones",
@@ -148,6 +162,8 @@ class Parser {
 
   GapLog log_;
   std::array<std::size_t, 4> columns_ = {0, 1, 2, 3};  ///< Where each of kColumns is.
+  std::size_t width_ = 0;                              ///< Of the header.
+  bool may_number_rows_ = false;  ///< In a first column that has no name, as pandas does.
   bool has_header_ = false;
   std::uint64_t line_number_ = 0;
   std::uint64_t bad_rows_ = 0;

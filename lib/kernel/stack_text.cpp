@@ -71,6 +71,7 @@ std::optional<model::Stacks> read_stack_text(const File& file, model::Problems& 
       stacks.threads.back().frames.push_back(std::move(*frame));
     } else if (line->ends_with("Stack tracer disabled")) {
       stacks.is_on = false;
+      stated.back() = 0;  // After a reset the heading still counts the old frames.
     }
   }
   if (stated.empty()) return std::nullopt;

@@ -85,7 +85,9 @@ std::uint64_t parse_time_bound(std::string_view text, Bound bound, const TraceIn
                                     : scale.ticks(*offset + 1) - 1;
     return scale.origin() + std::min(ticks, UINT64_MAX - scale.origin());
   }
-  const auto wall_ns = parse_wall_time(std::string(trim(text)), middle_of_last_day(info, scale));
+  // Without a wall clock any day will do, as long as the time is not before 1970.
+  const time_t near = info.clock_pairs.empty() ? 4 * kHalfDay : middle_of_last_day(info, scale);
+  const auto wall_ns = parse_wall_time(std::string(trim(text)), near);
   if (!wall_ns) {
     throw UsageError(flag + ": " + in_quotes(text) +
                      " is not a time; write an offset with its unit, like 1.5s or 3141us, or a "

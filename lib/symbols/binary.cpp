@@ -35,17 +35,29 @@ bool has_section(Elf* elf, std::uint32_t type, std::uint64_t flags) {
   return false;
 }
 
-/// Reads every four bytes of code as a relative address, and visits its place and its target.
+/// How much of `code`, which ends with the opcode of a stub's jump, belongs to that stub.
+std::size_t stub_bytes(std::string_view code) {
+  const std::size_t size = code.size();
+  code.remove_suffix(2);
+  if (code.ends_with('\xf2')) code.remove_suffix(1);  // bnd
+  // mold's stubs load their number into r11.
+  if (code.size() >= 6 && code.substr(code.size() - 6, 2) == "\x41\xbb") code.remove_suffix(6);
+  if (code.ends_with("\xf3\x0f\x1e\xfa")) code.remove_suffix(4);  // endbr64
+  return size - code.size();
+}
+
+/// Reads every four bytes of code as a relative address, and visits its place, its target and the
+/// code before it.
 template <class Visit>
 void for_each_reference(Elf* elf, Visit visit) {
   for_each_section(elf, SHT_PROGBITS, [&](const GElf_Shdr& header, Elf_Data* data) {
     if ((header.sh_flags & SHF_EXECINSTR) == 0) return;
-    const auto* code = static_cast<const unsigned char*>(data->d_buf);
-    for (std::size_t at = 2; at + 4 <= data->d_size; ++at) {
+    const auto* code = static_cast<const char*>(data->d_buf);
+    for (std::size_t at = 0; at + 4 <= data->d_size; ++at) {
       std::int32_t distance = 0;
       std::memcpy(&distance, code + at, sizeof distance);
       visit(header.sh_addr + at, header.sh_addr + at + 4 + static_cast<std::uint64_t>(distance),
-            code + at);
+            std::string_view(code, at));
     }
   });
 }
@@ -136,16 +148,16 @@ std::vector<std::uint64_t> Binary::hook_slots() const {
 void Binary::keep_instrumented(std::vector<ElfSymbol>& functions) const {
   GElf_Ehdr header;
   if (gelf_getehdr(elf_, &header) == nullptr || header.e_machine != EM_X86_64) return;
-  // A call goes through a slot, or to a stub that jumps through one. Stubs are aligned to 8 bytes.
+  // A call goes through a slot, or to a stub that jumps through one.
   std::vector<std::uint64_t> targets = hook_slots();
   const auto is_hook = [&](std::uint64_t target) {
     return std::ranges::count(targets, target) != 0;
   };
-  for_each_reference(elf_, [&](std::uint64_t at, std::uint64_t target, const unsigned char* code) {
-    if (code[-2] == 0xff && code[-1] == 0x25 && is_hook(target)) targets.push_back(at / 8 * 8);
+  for_each_reference(elf_, [&](std::uint64_t at, std::uint64_t target, std::string_view before) {
+    if (before.ends_with("\xff\x25") && is_hook(target)) targets.push_back(at - stub_bytes(before));
   });
   std::vector<std::uint64_t> calls;
-  for_each_reference(elf_, [&](std::uint64_t at, std::uint64_t target, const unsigned char*) {
+  for_each_reference(elf_, [&](std::uint64_t at, std::uint64_t target, std::string_view) {
     if (is_hook(target)) calls.push_back(at);
   });
   std::ranges::sort(calls);

@@ -88,7 +88,10 @@ class Functions : public Sandbox {
     const Result switched = shell("shmtrace functions on " + flags + " && shmtrace clear");
     EXPECT_EQ(switched.status, 0) << switched;
     act("tree");
-    return outline("");
+    const std::string cleared = "/* [CONTROL] clear */\n";
+    const std::string graph = outline("");
+    EXPECT_THAT(graph, testing::StartsWith(cleared));
+    return graph.substr(cleared.size());
   }
 
  private:
@@ -143,6 +146,20 @@ TEST_F(Calls, PreloadedHooksTraceAProgramThatLinksNothing) {
   record_calls({"env", "LD_PRELOAD=" + build_path("lib/libshmtrace-functions.so"), "./app", "tree"},
                "SHMTRACE_FUNCTIONS=tree::top");
   EXPECT_EQ(outline(), kTree);
+}
+
+TEST_F(Calls, AreListedWhateverStubsTheLinkerWrote) {
+  write_file("app.c", "int traced(void) { return 0; } int main(void) { return traced(); }");
+  for (const std::string flags :
+       {"", "-fno-plt", "-fcf-protection -Wl,-z,ibtplt", "-fuse-ld=gold", "-fuse-ld=mold"}) {
+    if (shell("gcc -finstrument-functions app.c -o app " + flags).status != 0) continue;
+    ASSERT_EQ(run({"./app"}, {"LD_PRELOAD=" + build_path("lib/libshmtrace-functions.so")}).status,
+              0);
+    EXPECT_THAT(tool({"functions", "list"}).lines(),
+                testing::UnorderedElementsAre("main [app]", "traced [app]"))
+        << flags;
+    tool({"clean"});
+  }
 }
 
 TEST_F(Calls, DeepRecursionInAWrappedRingKeepsDurationsAndBoundedLines) {

@@ -1,7 +1,7 @@
 #include "fuzz/commands.hpp"
 
-#include <nlohmann/json.hpp>
 #include <unistd.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -22,8 +22,8 @@ namespace shmtrace::fuzz {
 namespace {
 
 void check_text(std::string_view text) {
-  require(std::ranges::none_of(
-              text, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7f; }),
+  require(std::ranges::none_of(text,
+                               [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7f; }),
           "text has no control characters");
 }
 

@@ -1,9 +1,9 @@
 #include "fuzz/pieces.hpp"
 
-#include <shmtrace/abi/segment.hpp>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <xxhash.h>
+#include <shmtrace/abi/segment.hpp>
 
 #include <algorithm>
 #include <span>
@@ -48,7 +48,8 @@ void reseal(T& entry) {
 
 void reseal(abi::Block& block) {
   if (block.header.commit <= SHMTRACE_COMMIT_COUNTS_MASK) return;
-  const std::uint64_t used = std::min(abi::committed_words(block.header.commit), block.payload.size());
+  const std::uint64_t used =
+      std::min(abi::committed_words(block.header.commit), block.payload.size());
   std::uint64_t commit = abi::empty_commit(block.header);
   for (std::uint64_t at = 0; at < used;) {
     const std::uint64_t words = abi::record_words(block.payload[at]);
@@ -79,7 +80,8 @@ void reseal_mapped(std::span<char> file) {
     reseal(head.control.changes.entries[i]);
     reseal(head.control.marks.entries[i]);
     reseal(head.modules[i]);
-    for (auto& area : values_at<abi::StackArea>(file, head.stacks[i], i < progress.stacks ? 1 : 0)) {
+    for (auto& area :
+         values_at<abi::StackArea>(file, head.stacks[i], i < progress.stacks ? 1 : 0)) {
       for (abi::StackSnapshot& snapshot : area.snapshots) reseal(snapshot);
     }
   }
@@ -87,7 +89,8 @@ void reseal_mapped(std::span<char> file) {
     reseal(owner);
   for (const auto& slot : values_at<abi::RingSlot>(file, abi::kSlotsOffset, kFew)) {
     if (slot.offset == 0) continue;
-    for (auto& block : values_at<abi::Block>(file, slot.offset, std::min<std::uint64_t>(slot.blocks, 64)))
+    for (auto& block :
+         values_at<abi::Block>(file, slot.offset, std::min<std::uint64_t>(slot.blocks, 64)))
       reseal(block);
   }
 }

@@ -24,7 +24,9 @@ TEST_P(Corpus, EveryInputIsReadOrRefused) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Fuzz, Corpus, testing::Range(std::size_t{0}, fuzz::targets().size()),
-                         [](const auto& each) { return std::string(fuzz::targets()[each.param].name); });
+                         [](const auto& each) {
+                           return std::string(fuzz::targets()[each.param].name);
+                         });
 
 }  // namespace
 }  // namespace shmtrace::test

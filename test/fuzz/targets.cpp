@@ -48,7 +48,13 @@ void read_kernel_text(std::string_view input) {
 const std::vector<catalog::Description>& known_tracepoints() {
   using catalog::Type;
   static const std::vector<catalog::Description> known = {
-      {16, "BDEV_IO_START", "bdev", 3, 0, catalog::Role::begins, {"io", 'i'},
+      {16,
+       "BDEV_IO_START",
+       "bdev",
+       3,
+       0,
+       catalog::Role::begins,
+       {"io", 'i'},
        {{"type", Type::unsigned_integer, 1, {{1, "read"}, {2, "write"}}},
         {"status", Type::signed_integer, 4},
         {"ok", Type::boolean, 1},
@@ -65,7 +71,8 @@ void run_program(const abi::Program& program) {
   static_cast<void>(vm::run(program, [&](const abi::Instruction& instruction) {
     require(++steps <= abi::kMaxComparisons, "a verified program ends");
     return vm::compares_text(instruction)
-               ? vm::holds_for_text(program, instruction, "Nvme0n1-aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa")
+               ? vm::holds_for_text(program, instruction,
+                                    "Nvme0n1-aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa")
                : vm::holds_for_number(instruction, 4096);
   }));
 }

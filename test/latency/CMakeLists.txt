@@ -1,2 +1,2 @@
-shmtrace_test(latency)
+shmtrace_test(latency rapidcheck)
 add_dependencies(latency_test storage_target)

@@ -201,6 +201,8 @@ TEST_F(Commands, FlagsMayPrecedeTheCommandAndAFileMayHaveItsName) {
   trace.save("list");
   EXPECT_EQ(tool_json({"-f", "list", "info"})["threads"][0]["kept"], 2);
   EXPECT_EQ(tool_jsonl({"-f", "list"}).size(), 2U);
+  EXPECT_EQ(tool_jsonl({"-t", "-f", "list"}).size(), 2U) << "only watch's -t takes a value";
+  EXPECT_EQ(tool_json({"--slowest", "1", "-f", "list", "latency"})["slowest"].size(), 1U);
 }
 
 TEST_F(Commands, ManualNamesEveryFlagOfTheHelp) {

@@ -95,7 +95,7 @@ TEST_F(Causes, NothingIsBlamedAcrossLostKernelEvents) {
   const analysis::Explanation over = explain(900, 9000);
   EXPECT_EQ(shares_in(over), (Shares{{"task `log flusher`", 1000}, {"unexplained", 7100}}));
   EXPECT_EQ(over.lost_ns, 6000U);
-  EXPECT_THAT(describe(over), HasSubstr("kernel events were lost for 6.00 us"));
+  EXPECT_THAT(describe(over), HasSubstr("kernel events were lost for 6 us"));
   EXPECT_TRUE(explain(3000, 4000).kernel_events_lost);
   EXPECT_FALSE(explain(19'000, 22'000).kernel_events_lost);
 }
@@ -123,7 +123,7 @@ TEST_F(Causes, ThreadThatSleptWasNotPushedAside) {
   task_switch(0, 8000, idle, poller);
   cover();
   EXPECT_EQ(explain(900, 9000).asleep_ns, 7000U);
-  EXPECT_THAT(describe(explain(900, 9000)), HasSubstr("the thread slept for 7.00 us"));
+  EXPECT_THAT(describe(explain(900, 9000)), HasSubstr("the thread slept for 7 us"));
 }
 
 TEST_F(Causes, ThreadInAProcessIdNamespaceIsMatchedByItsCpu) {
@@ -187,7 +187,7 @@ lcore 2  stall    500  50.8 us   900 ns
 thread   cause                  time  share
 lcore 2  nmi `perf_nmi`      39.9 us  78.6%
 lcore 2  task `log flusher`   880 ns   1.7%
-lcore 2  unexplained         10.0 us  19.7%
+lcore 2  unexplained           10 us  19.7%
 )");
 }
 

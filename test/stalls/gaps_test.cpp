@@ -67,6 +67,7 @@ TEST_F(Gaps, LogAsPeopleSaveItGivesTheSameResult) {
            "start\tend\tnote\tpid\tcpu\n20000\t20500\tshort\t1000\t1\n1000\t9000\t\t1000\t1\n",
            "note\tcpu\ttid\tstart\tend\n\t1\t1000\t1000\t9000\nx\t1\t1000\t20000\t20500\n",
            ",cpu,tid,start,end\n0,1,1000,1000,9000\n1,1,1000,20000,20500\n",
+           "\tcpu\ttid\tstart\tend\n0\t1\t1000\t1000\t9000\n1\t1\t1000\t20000\t20500\n",
            "| cpu | tid | start | end |\n|---|---|---|---|\n| 1 | 1000 | 1000 | 9000 |\n"
            "| 1 | 1000 | 20000 | 20500 |\n",
            utf16}) {

@@ -87,11 +87,10 @@ TEST_F(Stalls, HeartbeatNamesWhatWasBeingHandledAndWhatWaited) {
       "delayed":["r0","r2","i0"],"delayed_handles":["r@100","r@1030","i@1040"],"delayed_count":3,
       "causes":[],"unexplained_ns":70000,"kernel_events_lost":false,"kernel":"none","lost_ns":0,
       "uncovered_ns":0,"asleep_ns":0}])"));
-  EXPECT_THAT(
-      tool({"stalls", "-f", "a.trace"}).out,
-      testing::StartsWith("lcore 0 stopped for 70.0 us at 1.000 us; 3 objects were delayed\n"
-                          "    after:    BDEV_START of i0 (i@1040)\n"
-                          "    delayed:  r0 (r@100), r2 (r@1030), i0 (i@1040)\n"));
+  EXPECT_THAT(tool({"stalls", "-f", "a.trace"}).out,
+              testing::StartsWith("lcore 0 stopped for 70 us at 1.000 us; 3 objects were delayed\n"
+                                  "    after:    BDEV_START of i0 (i@1040)\n"
+                                  "    delayed:  r0 (r@100), r2 (r@1030), i0 (i@1040)\n"));
 }
 
 TEST_F(Stalls, TopHoldsForEachThreadAndTotalsCountEveryStall) {

@@ -28,7 +28,7 @@ void constant_does_not_fit_the_argument();
 
 /// An event's `size`.
 struct Size {
-  constexpr Size() noexcept = default;
+  SHMTRACE_ALWAYS_INLINE constexpr Size() noexcept {}
   template <Integer T>
   SHMTRACE_ALWAYS_INLINE constexpr Size(T size) noexcept
       : value(static_cast<std::uint64_t>(size)), flags(SHMTRACE_RECORD_SIZE) {}
@@ -38,7 +38,7 @@ struct Size {
 
 /// An event's `object`, or a parent: a pointer or an integer.
 struct Object {
-  constexpr Object() noexcept = default;
+  SHMTRACE_ALWAYS_INLINE constexpr Object() noexcept {}
   SHMTRACE_ALWAYS_INLINE Object(const volatile void* pointer) noexcept
       : value(reinterpret_cast<std::uintptr_t>(pointer)), flags(SHMTRACE_RECORD_OBJECT) {}
   template <Integer T>

@@ -1,0 +1,1 @@
+shmtrace_test(soak checked_events)
