@@ -12,6 +12,7 @@ shift || true
 
 scripts/install-deps.sh build test sanitize
 cmake -S . -B $build -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
   -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' -DSHMTRACE_FUZZ=ON \
   -DSHMTRACE_SANITIZE=address,undefined,fuzzer-no-link >/dev/null
 cmake --build $build --target fuzzer

@@ -54,6 +54,10 @@ class CallStack {
   }
   /// Drops the calls that this entry shows to be over, and makes room. False if there is none.
   [[nodiscard]] bool prepare(Hooked& entry) noexcept;
+  /// A place in the caller, before push(). An inlined function's `site` is one level too far out.
+  [[nodiscard]] std::uintptr_t call_site(const Hooked& entry) const noexcept {
+    return entry.sp == top_->entry.sp ? entry.pc : entry.site;
+  }
   OpenCall& push(const Hooked& entry) noexcept {
     top_[1].entry = entry;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);  // A handler may jump out at any point.

@@ -86,6 +86,7 @@ bool begin_slowly(Thread& thread, std::uintptr_t sp) noexcept {
     return set_busy(0);
   }
   const OpenCall& caller = thread.calls.top();
+  const std::uintptr_t call_site = thread.calls.call_site(entry);
   OpenCall& call = thread.calls.push(entry);
   thread.calls.note_stack_in_use();
   call.is_written = call.is_in_root = false;
@@ -99,7 +100,7 @@ bool begin_slowly(Thread& thread, std::uintptr_t sp) noexcept {
   }
   call.callee_depth = caller.callee_depth + (call.is_written ? 1 : 0);
   if (call.is_written) {
-    const abi::Location return_location = thread.locator.locate(site);
+    const abi::Location return_location = thread.locator.locate(call_site);
     write_entry(switches, call, return_location, shmtrace_now());
   }
   set_busy(0);
@@ -126,13 +127,14 @@ bool begin_slowly(Thread& thread, std::uintptr_t sp) noexcept {
     set_busy(sp);
     const Hooked entry{function, site, sp, pc};
     if (switches == thread.plain_switches && thread.calls.is_plain_entry(entry) &&
-        thread.locator.is_recent(function, site)) [[likely]] {
+        thread.locator.is_recent(function, thread.calls.call_site(entry))) [[likely]] {
+      const abi::Location caller = thread.locator.locate_recent(thread.calls.call_site(entry));
       const std::uint32_t depth = thread.calls.top().callee_depth;
       OpenCall& call = thread.calls.push(entry);
       call.location = thread.locator.locate_recent(function);
       call.callee_depth = depth + 1;
       call.is_written = true;
-      write_entry(switches, call, thread.locator.locate_recent(site), shmtrace_read_counter());
+      write_entry(switches, call, caller, shmtrace_read_counter());
       return set_busy(0);
     }
     set_busy(0);

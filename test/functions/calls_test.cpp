@@ -162,6 +162,16 @@ TEST_F(Calls, AreListedWhateverStubsTheLinkerWrote) {
   }
 }
 
+TEST_F(Calls, InlinedFunctionHasTheOneAroundItAsItsCaller) {
+  write_file("app.c", R"(
+    __attribute__((always_inline)) static inline void inlined(void) {}
+    __attribute__((noinline)) void around(void) { inlined(); }
+    int main(void) { around(); around(); })");
+  ASSERT_EQ(shell("gcc -O2 -finstrument-functions app.c -o app").status, 0);
+  record_calls({"env", "LD_PRELOAD=" + build_path("lib/libshmtrace-functions.so"), "./app"});
+  EXPECT_EQ(shell("shmtrace -f out | grep -c 'inlined <-around$'").out, "2\n");
+}
+
 TEST_F(Calls, DeepRecursionInAWrappedRingKeepsDurationsAndBoundedLines) {
   ASSERT_EQ(run({program("traced_calls"), "recurse=50000"},
                 {"SHMTRACE_FUNCTIONS=1", "SHMTRACE_RING_SIZE=256k"})
