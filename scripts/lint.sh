@@ -3,7 +3,7 @@
 # Usage: scripts/lint.sh [DIRECTORY...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-build=build-lint
+build='build-lint'
 (($# > 0)) || set -- ''
 
 files_matching() {

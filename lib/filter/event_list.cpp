@@ -59,6 +59,7 @@ EventItem::EventItem(std::string_view text, Descriptions known) : typed_(trim(te
   }
   is_negated_ = typed_.starts_with('!');
   const auto parts = split(std::string_view(typed_).substr(is_negated_ ? 1 : 0), ':');
+  if (trim(parts[0]).starts_with('!')) throw malformed(typed_, "has more than one \"!\"");
   if (parts.size() > 2) throw malformed(typed_, "has more than one colon");
   const auto spell = [](const Part& part) {
     return part.mask ? hex(*part.mask) : join(part.globs, "+");

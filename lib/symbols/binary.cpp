@@ -121,7 +121,9 @@ std::vector<ElfSymbol> Binary::functions() const {
     if (a.address != b.address) return a.address < b.address;
     return name_rank(a.name, a.size) < name_rank(b.name, b.size);
   });
-  const auto is_alias = [](const ElfSymbol& a, const ElfSymbol& b) { return a.address == b.address; };
+  const auto is_alias = [](const ElfSymbol& a, const ElfSymbol& b) {
+    return a.address == b.address;
+  };
   found.erase(std::unique(found.begin(), found.end(), is_alias), found.end());
   return found;
 }

@@ -77,6 +77,7 @@ TEST(EventList, SaysWhatIsWrongAndTheNearestName) {
       {"bdev,", "lacks a name"},
       {"bdev:", "lacks a name"},
       {"a:b:c", "more than one colon"},
+      {"!!fc", "more than one \"!\""},
       {"0x1ffffffffffffffff", "64-bit"},
       {"0x4", "covers no tracepoint"},
       {"bdev:0x4", "covers no tracepoint"},
