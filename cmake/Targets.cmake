@@ -20,6 +20,8 @@ endif()
 if(SHMTRACE_SANITIZE)
   add_compile_options(-fsanitize=${SHMTRACE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SHMTRACE_SANITIZE})
+  # A C program must bring the sanitizer's C++ part for our library.
+  add_link_options("$<$<LINK_LANG_AND_ID:C,Clang>:-fsanitize-link-c++-runtime;-lstdc++>")
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # The fences that ThreadSanitizer does not model order what other processes read.
     add_compile_options(-Wno-tsan)

@@ -10,7 +10,7 @@
 namespace target {
 namespace {
 
-std::atomic<bool> must_stop = false;
+std::atomic<bool> is_signalled = false;
 
 void print(unsigned core, const Result& result, const Options& options) {
   const Totals& totals = result.totals;
@@ -22,8 +22,8 @@ void print(unsigned core, const Result& result, const Options& options) {
 }
 
 void run(const Options& options) {
-  std::signal(SIGINT, [](int) { must_stop = true; });
-  std::signal(SIGTERM, [](int) { must_stop = true; });
+  std::signal(SIGINT, [](int) { is_signalled = true; });
+  std::signal(SIGTERM, [](int) { is_signalled = true; });
 
   const shmtrace::Tracer tracer{
       {.enable = options.events, .shm_id = options.shm_id, .ring_size = options.ring_size}};
@@ -38,9 +38,9 @@ void run(const Options& options) {
   for (const unsigned core : options.cores) {
     pollers.push_back(std::async(std::launch::async, [&, core] {
       try {
-        return run_poller(core, disk, options, must_stop);
+        return run_poller(core, disk, options, is_signalled);
       } catch (...) {
-        must_stop = true;
+        is_signalled = true;
         throw;
       }
     }));

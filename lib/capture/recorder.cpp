@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "capture/affinity.hpp"
+#include "capture/nap.hpp"
 #include "symbols/collector.hpp"
 
 namespace shmtrace::capture {
@@ -11,9 +12,6 @@ namespace {
 
 /// A killed recorder loses at most this much.
 constexpr std::uint64_t kFlushIntervalNs = 250'000'000;
-/// A 1 MiB ring holds a millisecond of a fast writer, but an idle one deserves a quiet recorder.
-constexpr std::uint64_t kShortestNapNs = 200'000;
-constexpr std::uint64_t kLongestNapNs = 4'000'000;
 
 class Drain {
  public:
@@ -98,7 +96,7 @@ void record(model::LiveSource& source, recording::Writer& writer, const RecordHo
     } else if (drain.lane_count() != lanes_before) {
       next_flush_ns = 0;  // To learn the new thread's core at once.
     }
-    nap_ns = words != 0 ? kShortestNapNs : std::min(nap_ns + nap_ns / 4, kLongestNapNs);
+    nap_ns = next_nap_ns(nap_ns, words == 0);
     if (words < kBusyWords && drain.is_running()) sleep_ns(nap_ns);
   }
   writer.finish();

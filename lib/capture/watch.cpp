@@ -8,6 +8,7 @@
 
 #include "base/strings.hpp"
 #include "capture/affinity.hpp"
+#include "capture/nap.hpp"
 #include "capture/watch_captures.hpp"
 #include "capture/watch_files.hpp"
 #include "capture/watch_window.hpp"
@@ -240,8 +241,6 @@ class Watcher {
 void watch(model::LiveSource& source, const WatchOptions& options, const WatchHooks& hooks,
            WatchTotals& totals) {
   constexpr std::size_t kBusyEvents = 4096;
-  constexpr std::uint64_t kShortestNapNs = 250'000;
-  constexpr std::uint64_t kLongestNapNs = 4'000'000;
   History history(source, options.history_bytes);
   model::Reader reader(history, options.selection, model::Reader::Follow());
   Watcher watcher(reader, &history, options, hooks, totals);
@@ -263,7 +262,7 @@ void watch(model::LiveSource& source, const WatchOptions& options, const WatchHo
       const std::size_t events = watcher.read(settled);
       watcher.end_round(std::exchange(settled, start));
       for (; threads < reader.streams().size(); ++threads) avoider.avoid(reader.streams()[threads]);
-      nap_ns = reader.is_idle() ? std::min(nap_ns + nap_ns / 4, kLongestNapNs) : kShortestNapNs;
+      nap_ns = next_nap_ns(nap_ns, reader.is_idle());
       if (events < kBusyEvents) sleep_ns(nap_ns);
     }
   } catch (const Error&) {

@@ -91,7 +91,7 @@ class CallStack {
   static constexpr std::uintptr_t kLongestStep = 2048;
 
   /// Whether the entry's return address is where a call from `caller` has put it.
-  [[gnu::no_sanitize("address", "thread")]] static bool calls_directly(
+  __attribute__((no_sanitize("address", "thread"))) static bool calls_directly(
       const OpenCall& caller, const Hooked& entry) noexcept {
 #if defined(__x86_64__)
     return reinterpret_cast<const std::uintptr_t*>(caller.entry.sp)[-1] == entry.site;

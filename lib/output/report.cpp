@@ -213,8 +213,8 @@ std::string losses_section(const Report& report) {
     threads.add({html(label_of(each.thread)), grouped(each.written()), grouped(each.kept),
                  lost != "0" ? "<b class=bad>" + lost + "</b>" : lost, grouped(each.cleared)});
   }
-  const std::string markup = "<section>" + threads.markup() +
-                             left_out(accounts.size(), kMostTableRows, "info") + "</section>";
+  std::string markup = "<section>" + threads.markup() +
+                       left_out(accounts.size(), kMostTableRows, "info") + "</section>";
   const analysis::Latencies& latencies = report.latencies;
   if (latencies.losses.empty()) return markup;
   HtmlTable gaps({"Thread", ">From", ">Until", ">Events", ""});

@@ -57,8 +57,7 @@ TEST_F(Gaps, LogAsPeopleSaveItGivesTheSameResult) {
   for (const char letter : kCleanLog) utf16 += {letter, '\0'};
   const std::string expected = explain(kCleanLog).out;
   for (const std::string& log : std::vector<std::string>{
-           "\xef\xbb\xbf"
-           "cpu\ttid\tstart\tend\r\n1\t1000\t1000\t9000\r\n\r\n1\t1000\t20000\t20500",
+           "\ufeffcpu\ttid\tstart\tend\r\n1\t1000\t1000\t9000\r\n\r\n1\t1000\t20000\t20500",
            "1\t1000\t1000\t9000\r1\t1000\t20000\t20500\r",
            "Gaps of run 7\n$ cat gaps.tsv\n  1  1000   1000   9000\n  1  1000  20000  20500\n$ \n",
            "2026 test of 12 drives\ncpu,tid,start,end\n1,1000,1000,9000\n1,1000,20000,20500\n,,,\n",

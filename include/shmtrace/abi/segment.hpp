@@ -176,16 +176,21 @@ inline constexpr std::uint32_t kMaxStacks = 1024;
 
 inline constexpr std::size_t kCatalogBytes = 512 << 10;
 
+/// Padded by hand, since a mapping is aligned only to the machine's own page size.
 struct Head {
   Header header;
-  alignas(kMapAlignment) Switches switches;
-  alignas(kMapAlignment) Control control;
+  std::array<char, kMapAlignment - sizeof(Header)> unused_after_header;
+  Switches switches;
+  std::array<char, kMapAlignment - sizeof(Switches)> unused_after_switches;
+  Control control;
   std::array<std::uint64_t, kMaxLcores / 64> used_lcores;  ///< A bit for each that ever attached.
   std::array<Ringless, kRinglessEntries> ringless;
   std::array<char, kCatalogBytes> catalog;       ///< Descriptions, appended and never changed.
   std::array<Module, kMaxModules> modules;       ///< Number n is at n - 1.
   std::array<std::uint64_t, kMaxStacks> stacks;  ///< Where each StackArea is in the file.
+  std::array<char, 42816> unused;
 };
+static_assert(sizeof(Head) % kMapAlignment == 0);
 
 inline constexpr std::size_t kSlotsOffset = sizeof(Head);
 
