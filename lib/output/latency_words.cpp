@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/type_name.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
 
@@ -76,11 +77,7 @@ std::string why_none_complete(const analysis::Layer& layer, const model::TraceIn
 
 std::string layer_title(const analysis::Layer& layer, model::Dialect dialect) {
   const bool is_spdk = dialect == model::Dialect::spdk;
-  std::string name = layer.type.name;
-  if (is_spdk) {
-    const std::string& event = layer.first_event;
-    name = event.substr(0, std::min(event.rfind('_'), event.find('_', event.find('_') + 1)));
-  }
+  const std::string name = analysis::type_name(layer.type, layer.first_event, dialect);
   std::string title = fmt::format("{} ({})", name, layer.type.prefix);
   if (!layer.parent) return title;
   if (is_spdk) return title + " under " + layer.parent->prefix;

@@ -161,6 +161,16 @@ void end_event(std::uint64_t key) noexcept {
   end_event(key);
 }
 
+[[gnu::noinline, gnu::flatten]] void finish_in_next_block(abi::Switch key,
+                                                          const shmtrace_event& event,
+                                                          unsigned count) noexcept {
+  Writer& writer = *this_thread().writer;
+  open_next_block(writer);
+  put_record(reinterpret_cast<std::uint64_t*>(writer.open_block), event, count, 0,
+             event.tsc != 0 ? event.tsc : shmtrace_read_counter());
+  end_event(key);
+}
+
 [[gnu::noinline]] void finish_filtered(abi::Switch state, const shmtrace_event& event,
                                        unsigned count, unsigned strings) noexcept {
   const std::uint8_t verdict = judge_quickly(*this_thread().writer, state, event);
@@ -211,6 +221,7 @@ void shmtrace_write_slowly(std::uint64_t wide_state, const shmtrace_event* event
   const Writer& writer = *this_thread().writer;
   // Program 0, which stands for no filter, is never prepared.
   if (!is_prepared(writer, state)) [[unlikely]] {
+    if (key == state && strings == 0) return finish_in_next_block(state, *event, count);
     return finish_undecided(state, *event, count, strings);
   }
   if (const Step& first = writer.steps[abi::filter_of(state)][0]; first.is_integer) [[likely]] {
