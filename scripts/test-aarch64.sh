@@ -41,5 +41,6 @@ export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linu
 BUILD_DIR=$build CMAKE_OPTIONS="--toolchain $PWD/cmake/aarch64.cmake -DCMAKE_SYSROOT=$root -DSHMTRACE_WERROR=ON ${CMAKE_OPTIONS:-}" \
   scripts/build.sh "${suites[@]/%/_test}"
 wrap_programs
+# Under the emulator posix_spawn() cannot report a missing program, which one test expects.
 ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error \
-  -L "^($(IFS='|' && echo "${suites[*]}"))$" "$@"
+  -L "^($(IFS='|' && echo "${suites[*]}"))$" -E RunsACommandThroughAWrapper "$@"

@@ -53,7 +53,7 @@ TEST_F(Recorder, DrainsTheRestOnEachSignalAndSumsUpEachThread) {
     write_checked_range(std::exchange(written, written + 1000), 1000);
     const Result result = recorder.stop(signal);
     EXPECT_EQ(result.status, 0) << result;
-    EXPECT_THAT(result.err, ContainsRegex("\n +2 +recording_test +" + std::to_string(written) +
+    EXPECT_THAT(result.err, ContainsRegex("\n +2 +[a-z][^ ]+ +" + std::to_string(written) +
                                           " +0 +[1-9][0-9]+\n"));
     EXPECT_THAT(result.err, testing::Not(HasSubstr("\r"))) << "progress is for terminals";
     const Audit recorded = audit("out");
