@@ -135,14 +135,14 @@ class ConcurrentControl : public Sandbox {
   const Tracer tracer{{.enable = "all", .ring_size = 1 << 18}};
 };
 
-TEST_F(ConcurrentControl, AHundredThousandFilterSwapsNeitherCrashNorHangAWriter) {
+TEST_F(ConcurrentControl, FilterSwapsNeitherCrashNorHangAWriter) {
   std::optional<Flood> flood(0);
   ASSERT_TRUE(flood->goes_on());
   {
     segment::Controller controller(tracer.path());
     const std::array<const char*, 4> expressions = {"n == 1", "text ~ \"t*\" && n > 6",
                                                     "owner == \"eth0\" || n & 2", "0"};
-    for (int swap = 0; swap < 100'000; ++swap) {
+    for (int swap = 0; swap < FILTER_SWAPS; ++swap) {
       controller.panel().set_filter("TICK", expressions[swap % expressions.size()]);
     }
   }
