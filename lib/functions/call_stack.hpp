@@ -48,7 +48,12 @@ class CallStack {
   /// Whether push() is right for this entry without prepare().
   [[nodiscard]] bool is_plain_entry(const Hooked& entry) const noexcept {
     if (entry.sp <= floor_ || top_ == last_) return false;
-    if (entry.sp < top_->entry.sp) return top_ == calls_.data() || calls_directly(*top_, entry);
+    if (entry.sp < top_->entry.sp) {
+      // A callback from uninstrumented code needs prepare() only the first time.
+      const Hooked& previous = top_[1].entry;
+      return top_ == calls_.data() || calls_directly(*top_, entry) ||
+             (previous.sp == entry.sp && previous.site == entry.site);
+    }
     return entry.sp == top_->entry.sp && entry.site == top_->entry.site &&
            find_same_hook(entry) == nullptr;
   }

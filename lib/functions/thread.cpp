@@ -11,7 +11,8 @@
 
 namespace shmtrace::functions {
 
-constinit thread_local Thread this_thread;
+// GCC takes the model from the definition.
+[[gnu::tls_model("initial-exec")]] constinit thread_local Thread this_thread;
 
 namespace {
 

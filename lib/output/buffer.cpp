@@ -64,6 +64,14 @@ std::string as_string(std::string_view text, Put put_text) {
 
 }  // namespace
 
+constinit const std::array<std::uint32_t, 10'000> detail::kFourDigits = [] {
+  std::array<std::uint32_t, 10'000> table{};
+  for (std::uint32_t i = 0; i < table.size(); ++i) {
+    table[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24;
+  }
+  return table;
+}();
+
 char* put_double(char* at, double value) noexcept {
   return std::to_chars(at, at + kOvershoot, value).ptr;
 }

@@ -3,6 +3,7 @@
 // Each put() stores past the end of what it keeps, in fixed-size moves, and returns the new end.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -77,14 +78,13 @@ namespace detail {
 inline constexpr std::uint64_t kZeros = 0x3030303030303030;
 inline constexpr std::uint64_t kEightDigits = 100'000'000;
 
-/// The digits of a value below 10^8, one per byte, the first in the lowest.
-[[nodiscard]] constexpr std::uint64_t spread_decimal(std::uint64_t value) noexcept {
-  const std::uint64_t high = value / 10'000;
-  const std::uint64_t fours = high | (value - high * 10'000) << 32;
-  const std::uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007f0000007f;
-  const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-  const std::uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
-  return tens | (twos - tens * 10) << 8;
+/// The digits of each value below 10^4, one per byte, the first in the lowest.
+extern const std::array<std::uint32_t, 10'000> kFourDigits;
+
+/// The same for a value below 10^8.
+[[nodiscard]] inline std::uint64_t spread_decimal(std::uint64_t value) noexcept {
+  const std::uint32_t high = static_cast<std::uint32_t>(value) / 10'000;
+  return kFourDigits[high] | std::uint64_t{kFourDigits[value - high * 10'000]} << 32;
 }
 
 [[nodiscard]] inline char* put_word(char* at, std::uint64_t word, unsigned bytes = 8) noexcept {
@@ -93,7 +93,8 @@ inline constexpr std::uint64_t kEightDigits = 100'000'000;
 }
 
 /// Leaves out leading zeros, but keeps at least `least` digits.
-[[nodiscard]] inline char* put_leading(char* at, std::uint64_t value, unsigned least = 1) noexcept {
+[[nodiscard, gnu::always_inline]] inline char* put_leading(char* at, std::uint64_t value,
+                                                           unsigned least = 1) noexcept {
   const std::uint64_t digits = spread_decimal(value);
   const unsigned zeros =
       static_cast<unsigned>(std::countr_zero(digits | std::uint64_t{1} << (64 - 8 * least))) / 8;
@@ -109,12 +110,7 @@ inline constexpr std::uint64_t kEightDigits = 100'000'000;
   return __builtin_bswap64(nibbles + kZeros + letters * ('a' - '0' - 10));
 }
 
-}  // namespace detail
-
-[[nodiscard]] inline char* put_unsigned(char* at, std::uint64_t value,
-                                        unsigned least = 1) noexcept {
-  using namespace detail;
-  if (value < kEightDigits) return put_leading(at, value, least);
+[[nodiscard]] inline char* put_long(char* at, std::uint64_t value) noexcept {
   const std::uint64_t high = value / kEightDigits;
   if (high < kEightDigits) {
     at = put_leading(at, high);
@@ -123,6 +119,14 @@ inline constexpr std::uint64_t kEightDigits = 100'000'000;
                   spread_decimal(high % kEightDigits) | kZeros);
   }
   return put_word(at, spread_decimal(value - high * kEightDigits) | kZeros);
+}
+
+}  // namespace detail
+
+[[nodiscard, gnu::always_inline]] inline char* put_unsigned(char* at, std::uint64_t value,
+                                                            unsigned least = 1) noexcept {
+  return value < detail::kEightDigits ? detail::put_leading(at, value, least)
+                                      : detail::put_long(at, value);
 }
 
 [[nodiscard]] inline char* put_signed(char* at, std::int64_t value) noexcept {
@@ -142,7 +146,8 @@ inline constexpr std::uint64_t kEightDigits = 100'000'000;
 }
 
 /// As microseconds with three decimals.
-[[nodiscard]] inline char* put_microseconds(char* at, std::uint64_t ns) noexcept {
+[[nodiscard, gnu::always_inline]] inline char* put_microseconds(char* at,
+                                                                std::uint64_t ns) noexcept {
   using namespace detail;
   const std::uint64_t high = ns / kEightDigits;
   const std::uint64_t digits = spread_decimal(ns - high * kEightDigits) | kZeros;

@@ -27,6 +27,14 @@ char* align_right(char* start, char* end, std::size_t width) noexcept {
   return start + width;
 }
 
+/// Padded first, since reading back digits that were just stored would stall.
+char* put_size(char* at, std::uint64_t size) noexcept {
+  std::size_t blanks = 0;
+  for (const std::uint64_t limit : {10, 100, 1000, 10'000, 100'000}) blanks += size < limit ? 1 : 0;
+  std::memset(at, ' ', 8);
+  return put_unsigned(at + blanks, size);
+}
+
 std::string label_for(const std::string& name) {
   const std::string label = escaped(name) + ":";
   return label.size() > kLabelWidth ? label + " " : fmt::format("{:<{}}", label, kLabelWidth);
@@ -191,7 +199,7 @@ class TextFormatter : public Formatter {
     Line line{at, at};
     if (event.size != 0) {
       char* start = put(at, "size: ");
-      line.end_column(start, align_right(start, put_unsigned(start, event.size), 6), 0);
+      line.end_column(start, put_size(start, event.size), 0);
     } else {
       line.at = pad(at, at + 13);
     }

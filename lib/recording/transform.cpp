@@ -30,13 +30,25 @@ SHMTRACE_VECTORIZED void join_plane(const char* __restrict plane, std::size_t co
   }
 }
 
+SHMTRACE_VECTORIZED void xor_neighbours(const std::uint64_t* __restrict column, std::size_t count,
+                                        std::uint64_t* __restrict out) {
+  out[0] = column[0];
+  for (std::size_t i = 1; i < count; ++i) out[i] = column[i] ^ column[i - 1];
+}
+
+SHMTRACE_VECTORIZED std::uint64_t bits_in_use(const std::uint64_t* column, std::size_t count) {
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < count; ++i) bits |= column[i];
+  return bits;
+}
+
 /// The first word whole, since it is unlike the rest. Then a mask of the planes that are not all
 /// zero, and those planes.
 void write_column(Column column, std::string& out) {
   out += ByteWriter().number(column.front()).bytes();
   column = column.subspan(1);
   if (column.empty()) return;
-  const std::uint64_t bits = std::reduce(column.begin(), column.end(), 0ULL, std::bit_or());
+  const std::uint64_t bits = bits_in_use(column.data(), column.size());
   const std::size_t mask_at = out.size();
   out.push_back(0);
   for (unsigned plane = 0; plane < 8; ++plane) {
@@ -59,6 +71,15 @@ void read_column(ByteReader& in, Column column) {
   }
 }
 
+/// For the few words of a record, for which setting up a vector loop costs more than it saves.
+void copy_strided(const std::uint64_t* from, std::size_t from_stride, std::uint64_t* to,
+                  std::size_t to_stride, std::size_t count) noexcept {
+  for (std::size_t i = 0; i < count; ++i) {
+    to[i * to_stride] = from[i * from_stride];
+    asm("");
+  }
+}
+
 /// Small steps back, as back-dated events make, stay small.
 std::uint64_t zigzag(std::uint64_t delta) noexcept { return delta << 1 ^ (0 - (delta >> 63)); }
 std::uint64_t unzigzag(std::uint64_t code) noexcept { return code >> 1 ^ (0 - (code & 1)); }
@@ -67,18 +88,24 @@ std::uint64_t unzigzag(std::uint64_t code) noexcept { return code >> 1 ^ (0 - (c
 
 void Transform::find_shapes(model::Record records) {
   model::AddressMap<std::uint32_t> index_of(64);
+  // By tracepoint, whose next record most often has the same shape. No header is 0.
+  std::array<std::pair<std::uint32_t, std::uint32_t>, 256> recent{};
   shapes_.clear();
-  order_.clear();
+  order_.resize(records.size() / 2);
+  std::uint64_t* order = order_.data();
   model::for_each_record(records, [&](model::Record record) {
     const auto header = static_cast<std::uint32_t>(record[0]);
-    auto found = index_of.find(header);
-    if (found == index_of.end()) {
-      found = index_of.emplace(header, shapes_.size()).first;
-      shapes_.push_back({header});
+    auto& [recent_header, index] = recent[header % recent.size()];
+    if (recent_header != header) [[unlikely]] {
+      const auto [found, is_new] = index_of.try_emplace(header, shapes_.size());
+      if (is_new) shapes_.push_back({header});
+      recent_header = header;
+      index = found->second;
     }
-    ++shapes_[found->second].count;
-    order_.push_back(found->second);
+    ++shapes_[index].count;
+    *order++ = index;
   });
+  order_.resize(static_cast<std::size_t>(order - order_.data()));
 }
 
 void Transform::lay_out_columns(std::size_t words) {
@@ -108,18 +135,19 @@ void Transform::encode(model::Record records, std::string& out) {
     std::uint64_t* row = shape.next_row++;
     row[0] = record[0] >> SHMTRACE_RECORD_OWNER_SHIFT;
     row[stride] = zigzag(record[1] - std::exchange(previous_tsc, record[1]));
-    for (std::size_t word = 2; word < words; ++word) row[word * stride] = record[word];
+    copy_strided(record + 2, 1, row + (words > 2 ? 2 * stride : 0), stride, words - 2);
     record += words;
   }
 
   write_column(order_, out);
+  const auto differences_of = [this](Column column) {  // In order_'s memory, which is free by now.
+    xor_neighbours(column.data(), column.size(), order_.data());
+    return Column(order_).first(column.size());
+  };
   for (const Shape& shape : shapes_) {
     for (std::size_t word = 0; word < abi::record_words(shape.header); ++word) {
       const Column column(shape.next_row - shape.count + word * shape.count, shape.count);
-      if (word != kTimeColumn) {
-        for (std::size_t i = column.size() - 1; i > 0; --i) column[i] ^= column[i - 1];
-      }
-      write_column(column, out);
+      write_column(word != kTimeColumn ? differences_of(column) : column, out);
     }
   }
 }
@@ -173,7 +201,7 @@ void Transform::decode(ByteReader& in, model::Words& out) {
     tsc += unzigzag(row[stride]);
     record[0] = row[0] << SHMTRACE_RECORD_OWNER_SHIFT | shape.header;
     record[1] = tsc;
-    for (std::size_t word = 2; word < words; ++word) record[word] = row[word * stride];
+    copy_strided(row + (words > 2 ? 2 * stride : 0), stride, record + 2, 1, words - 2);
     record += words;
   }
 }

@@ -141,6 +141,9 @@ TEST_F(Install, RuntimeNeedsOnlyTheCAndCppRuntimesAndSixtyFourBytesOfTls) {
               testing::Each(
                   testing::ContainsRegex(R"(\[(libstdc\+\+|libgcc_s|libc|libm|ld-linux.*)\.so)")));
   EXPECT_THAT(shell("readelf -d " + library).out, HasSubstr("NODELETE"));
+  // It is slow, and may allocate inside a signal handler.
+  EXPECT_THAT(shell("nm -D " + build_path("lib/libshmtrace*.so")).out,
+              testing::Not(HasSubstr("__tls_get_addr")));
   EXPECT_EQ(shell("readelf -lW " + library + " | awk '$1 == \"TLS\" { print $6 }'").out,
             "0x000040\n");
 }
