@@ -34,13 +34,14 @@ class Drain {
         words_.clear();
         attempt([&] { has_more |= lanes_[index]->read(words_); });
         names_.add(words_);
+        writer_.set_hurried(is_running_ && std::max(total, previous_words_) > kBacklogWords);
         writer_.append(index, words_);
         total += words_.size();
       }
     }
     attempt([&] { source_.refresh_metadata(); });
     names_.attach();
-    return total;
+    return previous_words_ = total;
   }
 
   [[nodiscard]] bool is_running() const noexcept { return is_running_ && !failure_; }
@@ -50,6 +51,9 @@ class Drain {
   }
 
  private:
+  /// A round of this much means that the writers are gaining. A larger file then beats a loss.
+  static constexpr std::size_t kBacklogWords = std::size_t{1} << 18;
+
   template <class Step>
   void attempt(Step step) {
     if (failure_) return;
@@ -66,6 +70,7 @@ class Drain {
   symbols::Collector names_;
   std::vector<std::unique_ptr<model::Lane>> lanes_;
   model::Words words_;
+  std::size_t previous_words_ = 0;
   bool is_running_ = true;
   std::exception_ptr failure_;
 };

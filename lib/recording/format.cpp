@@ -11,6 +11,7 @@ namespace shmtrace::recording {
 namespace {
 
 constexpr int kLevel = 1;
+constexpr int kHurriedLevel = -5;
 
 template <class Header>
 std::uint32_t check_without_check(Header header) noexcept {
@@ -49,8 +50,9 @@ ChunkCodec::~ChunkCodec() = default;
 std::string& ChunkCodec::pack(ChunkKind kind, std::uint32_t lane, std::string_view payload) {
   ChunkHeader header{kChunkMagic, 0, kind, kCompressed, lane, 0, 0, 0, 0};
   raw_.resize(std::max(raw_.size(), ZSTD_compressBound(payload.size())));
-  const std::size_t packed = ZSTD_compressCCtx(contexts_->packing.get(), raw_.data(), raw_.size(),
-                                               payload.data(), payload.size(), kLevel);
+  const std::size_t packed =
+      ZSTD_compressCCtx(contexts_->packing.get(), raw_.data(), raw_.size(), payload.data(),
+                        payload.size(), is_hurried_ ? kHurriedLevel : kLevel);
   std::string_view stored = payload;
   if (ZSTD_isError(packed) == 0 && packed < payload.size()) {
     stored = {raw_.data(), packed};

@@ -70,6 +70,8 @@ class ChunkCodec {
 
   /// A whole chunk, whose sequence number is set later by stamp().
   [[nodiscard]] std::string& pack(ChunkKind kind, std::uint32_t lane, std::string_view payload);
+  /// Packs faster, and less tightly.
+  void set_hurried(bool is_hurried) noexcept { is_hurried_ = is_hurried; }
   static void stamp(std::string& chunk, std::uint64_t sequence);
 
   [[nodiscard]] bool is_intact(const File& file, std::uint64_t offset, const ChunkHeader& header);
@@ -82,6 +84,7 @@ class ChunkCodec {
   std::unique_ptr<Contexts> contexts_;
   std::string stored_;
   std::string raw_;
+  bool is_hurried_ = false;
 };
 
 }  // namespace shmtrace::recording

@@ -23,6 +23,7 @@ class Writer {
   /// Writes all that is waiting.
   void flush();
   void finish();
+  void set_hurried(bool is_hurried) noexcept { codec_.set_hurried(is_hurried); }
 
   [[nodiscard]] const model::Accounts& accounts() const noexcept { return accounts_; }
   /// Written for that lane so far, whether or not the file still holds them.

@@ -17,8 +17,12 @@ constexpr std::uint64_t kBlocksPerRead = 32;
 
 /// One per thread rather than per ring: a process may have thousands of rings.
 std::span<abi::Block> scratch_blocks() {
-  thread_local std::vector<abi::Block> blocks(kBlocksPerRead);
-  return blocks;
+  // At malloc's usual 16 bytes past a page, the kernel's copy is several times slower on Zen 3.
+  struct alignas(sizeof(abi::Block)) Scratch {
+    std::array<abi::Block, kBlocksPerRead> blocks;
+  };
+  thread_local const auto scratch = std::make_unique<Scratch>();
+  return scratch->blocks;
 }
 
 /// What both ways of reading share: turning whole blocks into the lane's records.
