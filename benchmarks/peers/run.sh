@@ -82,7 +82,7 @@ compare_costs() {
 # Raises the rate of a two-second run until events are lost or the writer cannot keep the pace.
 highest_rate() {
   local best=0 reached lost
-  for millions in 1 2 4 6 8 10 14 18 22 26 30 35 40 50 60; do
+  for millions in 2 4 5 6 8 10 12 14 16 18 20 22 25 28 32 36 40 50 60; do
     read -r reached lost < <("record_$1" $((millions * 2000000)) $millions)
     ((lost == 0)) || break
     best=$reached

@@ -28,7 +28,7 @@ for form in dump -j --jsonl latency; do
 done
 
 SHMTRACE_RING_SIZE=256M "$tools/shmtrace_record" -f "$scratch/long.trace" -- \
-  "$benchmarks/workload" 100000000 30e6 2>&1 | grep -o '[0-9]* events, .*' | sed 's/^/recorded at 30 M events\/s: /'
+  "$benchmarks/workload" 100000000 10e6 2>&1 | grep -o '[0-9]* events, .*' | sed 's/^/recorded at 10 M events\/s: /'
 for form in dump -j latency; do
   read -r _ peak < <(measure "$tools/shmtrace" -f "$scratch/long.trace" "$form")
   printf '%-28s %s MiB\n' "$form, 100 M" "$peak"
