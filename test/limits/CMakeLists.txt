@@ -1,0 +1,4 @@
+# These cap the address space, of which a sanitizer reserves terabytes.
+if(NOT SHMTRACE_SANITIZE)
+  shmtrace_test(limits shmtrace::shmtrace)
+endif()
