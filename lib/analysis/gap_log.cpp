@@ -63,6 +63,14 @@ std::vector<std::string_view> cells_of(std::string_view line) {
   return cells;
 }
 
+/// A spreadsheet's errors, such as #N/A and #VALUE!, begin a bad row and not a comment.
+bool starts_comment(std::string_view line) {
+  const std::string_view word = line.substr(0, line.find_first_of("\t;,| "));
+  const bool is_error =
+      word == "#N/A" || (word.size() > 2 && (word.ends_with('!') || word.ends_with('?')));
+  return (line.starts_with('#') || line.starts_with("\"#")) && !is_error;
+}
+
 class Parser {
  public:
   explicit Parser(const std::string& path) : log_{path} {}
@@ -72,7 +80,7 @@ class Parser {
     if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
     const bool has_margin = line.find_first_of("\t;,") == 0;
     line = trim(line);
-    const bool is_comment = line.starts_with('#') || line.starts_with("\"#");
+    const bool is_comment = starts_comment(line);
     std::vector<std::string_view> cells = cells_of(line.substr(line.starts_with('#') ? 1 : 0));
     if (take_header(cells, is_comment)) {
       may_number_rows_ = has_margin;

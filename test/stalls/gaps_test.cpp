@@ -83,6 +83,8 @@ TEST_F(Gaps, RowThatDoesNotParseIsQuotedAndTheRestAreExplained) {
            {"1\t1000\t30,000\t31,000", "its start is not a plain whole number"},
            {"1\t1000\t3.0E+04\t3.1E+04", "its start is not a plain whole number"},
            {"1\t1000\t31000\t30000", "it ends before it starts"},
+           {"#VALUE!\t1000\t30000\t31000", "its cpu is not"},
+           {"#N/A\t1000\t30000\t31000", "its cpu is not"},
            {"1\t1000\t3100", "it has no end"},
            {"1\t1000\tsoon\tlater", "its start is not"},
            {"30000\t31000\t1\t1000", "its cpu is too large"}}) {
