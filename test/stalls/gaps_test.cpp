@@ -61,14 +61,12 @@ TEST_F(Gaps, LogAsPeopleSaveItGivesTheSameResult) {
            "1\t1000\t1000\t9000\r1\t1000\t20000\t20500\r",
            "Gaps of run 7\n$ cat gaps.tsv\n  1  1000   1000   9000\n  1  1000  20000  20500\n$ \n",
            "2026 test of 12 drives\ncpu,tid,start,end\n1,1000,1000,9000\n1,1000,20000,20500\n,,,\n",
-           "\"CPU\";\"TID\";\"Start (ns)\";\"End "
-           "(ns)\"\n\"1\";1000;1000;9000\n1;1000;20000;20500\n",
+           "\"CPU\";\"TID\";\"Start (ns)\";End\n\"1\";1000;1000;9000\n1;1000;20000;20500\n",
            "start\tend\tnote\tpid\tcpu\n20000\t20500\tshort\t1000\t1\n1000\t9000\t\t1000\t1\n",
            "note\tcpu\ttid\tstart\tend\n\t1\t1000\t1000\t9000\nx\t1\t1000\t20000\t20500\n",
            ",cpu,tid,start,end\n0,1,1000,1000,9000\n1,1,1000,20000,20500\n",
            "\tcpu\ttid\tstart\tend\n0\t1\t1000\t1000\t9000\n1\t1\t1000\t20000\t20500\n",
-           "| cpu | tid | start | end |\n|---|---|---|---|\n| 1 | 1000 | 1000 | 9000 |\n"
-           "| 1 | 1000 | 20000 | 20500 |\n",
+           "|cpu|tid|start|end|\n|-|-|-|-|\n| 1 | 1000 | 1000 | 9000 |\n|1|1000|20000|20500|\n",
            utf16}) {
     const Result result = explain(log);
     EXPECT_EQ(std::tuple(result.status, result.out, result.err), std::tuple(0, expected, ""))
