@@ -19,8 +19,8 @@ class Limits : public Sandbox {
   /// `prepare` writes the input, and `words` go to shmtrace.
   static Result expect_answer(const std::string& prepare, const std::string& words, int status,
                               const std::string& message) {
-    const Result result = shell("echo 'a-1 [000] 1.000000: good: n=1' >text; " + prepare +
-                                "; ulimit -d 131072 -t 20; shmtrace " + words);
+    Result result = shell("echo 'a-1 [000] 1.000000: good: n=1' >text; " + prepare +
+                          "; ulimit -d 131072 -t 20; shmtrace " + words);
     EXPECT_EQ(result.status, status) << result;
     EXPECT_THAT(result.err, HasSubstr(message));
     return result;
