@@ -51,12 +51,13 @@ std::size_t first_bare_word(const CommandInfo& info, const std::vector<std::stri
 /// Flags may come before the command, and what they take depends on it: -t has a value in `watch`
 /// and none in `dump`. Returns the number of words if no command is named.
 std::size_t place_of_command(const std::vector<std::string>& words) {
+  const std::size_t after_dump_flags = first_bare_word(find_command("dump"), words);
   for (const CommandInfo& info : commands()) {
     const std::size_t index = first_bare_word(info, words);
-    const bool is_a_value = index < first_bare_word(find_command("dump"), words);
+    const bool is_a_value = index < after_dump_flags;
     if (index < words.size() && words[index] == info.name && !is_a_value) return index;
   }
-  return first_bare_word(find_command("dump"), words);
+  return after_dump_flags;
 }
 
 std::string list_commands() {

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/strings.hpp"
+#include "model/cpu_map.hpp"
 
 namespace shmtrace::analysis {
 namespace {
@@ -15,7 +16,6 @@ constexpr std::size_t kNoColumn = SIZE_MAX;
 constexpr std::size_t kLongestLine = 4096;
 constexpr std::array<std::string_view, 4> kColumns = {"cpu", "tid", "start", "end"};
 constexpr std::size_t kTid = 1;
-constexpr std::uint64_t kMostCpus = 8192;  // The most that Linux can be built for.
 
 /// Calls `visit` with each line, in UTF-8 or in UTF-16 as Windows saves it, with any line ends.
 template <class Visit>
@@ -157,7 +157,7 @@ class Parser {
       values[i] = *value;
     }
     const auto [cpu, tid, start, end] = values;
-    if (cpu >= kMostCpus) return "its cpu is too large";
+    if (cpu >= model::kMaxCpus) return "its cpu is too large";
     if (end < start) return "it ends before it starts";
     if (log_.gaps.size() == kMostGaps) {
       throw Error(fmt::format("{} has more than {} gaps; split it, or keep only the long ones",

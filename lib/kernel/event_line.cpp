@@ -4,6 +4,7 @@
 
 #include "base/strings.hpp"
 #include "base/units.hpp"
+#include "model/cpu_map.hpp"
 
 namespace shmtrace::kernel {
 namespace {
@@ -40,7 +41,7 @@ bool parse_from_dash(std::string_view line, std::size_t dash, EventLine& event) 
     in.blanks();
   }
   const bool has_brackets = in.take('[');
-  if (!in.number(cpu, kMaxCpus - 1)) return false;
+  if (!in.number(cpu, model::kMaxCpus - 1)) return false;
   // The latency format joins the flags to the CPU.
   if (has_brackets ? !in.take(']') : in.word().size() < 4) return false;
   in.blanks();
@@ -115,7 +116,7 @@ std::optional<LossLine> parse_loss_line(std::string_view line) noexcept {
   Scanner in(line.substr(start + 4));
   std::uint64_t cpu = 0;
   std::uint64_t count = 0;
-  if (!in.number(cpu, kMaxCpus - 1)) return std::nullopt;
+  if (!in.number(cpu, model::kMaxCpus - 1)) return std::nullopt;
   in.blanks();
   if (!in.take('[')) return std::nullopt;
   const bool is_from_kernel = in.take("LOST ");

@@ -9,9 +9,6 @@
 
 namespace shmtrace::kernel {
 
-/// The most that Linux can be built for.
-inline constexpr std::uint32_t kMaxCpus = 8192;
-
 struct Stamp {
   enum class Form : std::uint8_t {
     absent,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.hpp"
+#include "model/cpu_map.hpp"
 
 namespace shmtrace::kernel {
 namespace {
@@ -18,7 +19,7 @@ std::optional<std::uint32_t> take_graph_cpu(Scanner& in) noexcept {
   Scanner ahead = in;
   ahead.blanks();
   std::uint64_t cpu = 0;
-  if (!ahead.number(cpu, kMaxCpus - 1) || !ahead.take(')')) return std::nullopt;
+  if (!ahead.number(cpu, model::kMaxCpus - 1) || !ahead.take(')')) return std::nullopt;
   in = ahead;
   return static_cast<std::uint32_t>(cpu);
 }

@@ -92,12 +92,11 @@ extern const std::array<std::uint32_t, 10'000> kFourDigits;
   return at + bytes;
 }
 
-/// Leaves out leading zeros, but keeps at least `least` digits.
-[[nodiscard, gnu::always_inline]] inline char* put_leading(char* at, std::uint64_t value,
-                                                           unsigned least = 1) noexcept {
+/// Leaves out leading zeros, but keeps the last digit.
+[[nodiscard, gnu::always_inline]] inline char* put_leading(char* at, std::uint64_t value) noexcept {
   const std::uint64_t digits = spread_decimal(value);
   const unsigned zeros =
-      static_cast<unsigned>(std::countr_zero(digits | std::uint64_t{1} << (64 - 8 * least))) / 8;
+      static_cast<unsigned>(std::countr_zero(digits | std::uint64_t{1} << 56)) / 8;
   return put_word(at, (digits | kZeros) >> (8 * zeros), 8 - zeros);
 }
 
@@ -123,9 +122,9 @@ extern const std::array<std::uint32_t, 10'000> kFourDigits;
 
 }  // namespace detail
 
-[[nodiscard, gnu::always_inline]] inline char* put_unsigned(char* at, std::uint64_t value,
-                                                            unsigned least = 1) noexcept {
-  return value < detail::kEightDigits ? detail::put_leading(at, value, least)
+[[nodiscard, gnu::always_inline]] inline char* put_unsigned(char* at,
+                                                            std::uint64_t value) noexcept {
+  return value < detail::kEightDigits ? detail::put_leading(at, value)
                                       : detail::put_long(at, value);
 }
 
