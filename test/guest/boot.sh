@@ -26,7 +26,7 @@ rm -r "$root"
 
 timeout --foreground 280 qemu-system-x86_64 -accel tcg,thread=multi -smp 2 -m 768 -nic none \
   -display none -vga none -monitor none -no-reboot -kernel "$kernel" -initrd initrd.cpio \
-  -append 'console=ttyS0 quiet panic=-1 tsc=reliable no_timer_check cryptomgr.notests' \
+  -append 'console=ttyS0 quiet panic=-1 maxcpus=1 tsc=reliable no_timer_check cryptomgr.notests' \
   -serial file:console.log -serial file:out.tgz
 rm initrd.cpio
 tar -xzf out.tgz

@@ -142,7 +142,7 @@ void check_watch() {
 }
 
 void check_graph_and_kill() {
-  expect_step("graph", 0);
+  expect_step("graph", 0, "limited by its set_ftrace_filter");
   expect_settings_as_before("graph");
   const Json functions = tool_json({"graph", "--summary", "-f", "graph.trace"})["functions"];
   const std::vector<Json> handler = named(functions, "nmi_cpu_backtrace_handler");

@@ -1,6 +1,10 @@
 #!/bin/sh
 # The guest's first process. It uses the tools on a real kernel, and guest_test.cpp judges the files
 # that it leaves in /out. Pollers run on CPU 1 and all else on CPU 0.
+#
+# The kernel switches tracing by patching its own code. If one CPU does so while QEMU 7.2 translates
+# that code for the other, the other can loop for ever on a stale breakpoint. So the guest starts
+# on one CPU, and once it has two, only code that CPU 1 is not running gets patched.
 [ $$ = 1 ] || { echo "this runs only as a guest's init; see boot.sh" >&2 && exit 1; }
 
 export PATH=/bin LD_LIBRARY_PATH=/lib
@@ -40,6 +44,7 @@ start() {
 # end NAME PID [SIGNAL]
 end() {
   [ -z "$3" ] || kill "-$3" "$2"
+  await "[ ! -e /proc/$2 ]"
   wait "$2"
   echo $? >"$1.status"
 }
@@ -76,9 +81,19 @@ END
 chmod +x '/bin/log flusher'
 compete() { chrt -f 50 taskset 2 '/bin/log flusher'; }
 
+# A tracepoint's code changes for its first and its second user, and for no later one.
+keep_tracepoints_patched() {
+  for idle in $tracefs/instances/idle1 $tracefs/instances/idle2; do
+    mkdir "$idle"
+    echo 0 >"$idle/tracing_on"
+    echo 'nmi:* irq:* irq_vectors:* task:* sched_switch sched_process_exec' >"$idle/set_event"
+  done
+}
+
 refusals() {
   run unmounted shmtrace_record --kernel -f none.trace -- touch ran
   mount -t tracefs nodev $tracefs
+  keep_tracepoints_patched
   save_settings before
   run nobody su nobody -c 'shmtrace_record --kernel -f none.trace -- touch ran'
   run bad_filter shmtrace_record --kernel-filter 'nmi_handler:dleta_ns > 1' -f none.trace -- touch ran
@@ -154,6 +169,7 @@ graph() {
 }
 
 graph_then_kill() {
+  echo 'nmi_handle* nmi_cpu_backtrace*' >$tracefs/set_ftrace_filter
   graph graph
   send_nmi
   end graph $job TERM
@@ -161,7 +177,7 @@ graph_then_kill() {
   graph killed
   end killed $job KILL
   save_settings killed
-  cat $tracefs/instances/*/tracing_on >killed.on
+  cat $tracefs/instances/shmtrace-*/tracing_on >killed.on
   run after_kill shmtrace_record -s storage_target -f after_kill.trace --kernel -t 1ms
   save_settings after_kill
 }
@@ -176,6 +192,8 @@ kernel_stack() {
 }
 
 refusals
+kernel_stack
+echo 1 >/sys/devices/system/cpu/cpu1/online
 record_from_the_start
 record_a_late_poller
 shmtrace clean >/dev/null
@@ -187,7 +205,6 @@ overrun
 watch_for_a_stall
 graph_then_kill
 kill -KILL "$(pidof storage_target)"
-kernel_stack
 save_settings last
 log finished
 finish
