@@ -97,9 +97,11 @@ struct shmtrace_description {
   size_t arg_count;
 };
 
-/* A zeroed tracepoint is off. */
+/* A zeroed tracepoint is off. A registered one must not be copied or moved. */
 struct shmtrace_tracepoint {
-  const uint32_t* state; /* Its switch, which stays readable for the life of the process. */
+  uint32_t never_on; /* The switch until it is registered, which spares a test for null. */
+  /* From here to its switch, which stays readable for the life of the process. */
+  uint64_t switch_distance;
   uint64_t id;
 };
 

@@ -14,6 +14,14 @@ namespace shmtrace::runtime {
 
 static_assert(sizeof(shmtrace_thread) == 64);
 
+void connect(shmtrace_tracepoint& tracepoint, std::uint32_t id,
+             const abi::Switches& switches) noexcept {
+  tracepoint.id = id;
+  __atomic_store_n(&tracepoint.switch_distance,
+                   SHMTRACE_BITS_OF(&switches[id]) - SHMTRACE_BITS_OF(&tracepoint),
+                   __ATOMIC_RELEASE);
+}
+
 Process& process() {
   static Process* const instance = [] {
     auto* created = new Process;
@@ -21,8 +29,7 @@ Process& process() {
     if (created->switches == nullptr) throw std::bad_alloc();
     pthread_key_create(&created->thread_exit_key, [](void*) { detach_thread(); });
     install_fork_handlers();
-    __atomic_store_n(&shmtrace_stall_tracepoint.state, &(*created->switches)[SHMTRACE_ID_STALL],
-                     __ATOMIC_RELEASE);
+    connect(shmtrace_stall_tracepoint, SHMTRACE_ID_STALL, *created->switches);
     return created;
   }();
   return *instance;

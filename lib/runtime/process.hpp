@@ -101,6 +101,10 @@ struct Process {
 /// Created at the first call and never destroyed, so it works in any constructor or destructor.
 [[nodiscard]] Process& process();
 
+/// Gives a tracepoint its number and its switch. Other threads may be reaching it meanwhile.
+void connect(shmtrace_tracepoint& tracepoint, std::uint32_t id,
+             const abi::Switches& switches) noexcept;
+
 /// A signal handler may take this lock: its holder can be neither interrupted nor in malloc.
 class SegmentLock {
  public:

@@ -174,8 +174,7 @@ int shmtrace_register(shmtrace_tracepoint* tracepoint,
     try {
       const std::size_t index = find_or_add(copy_description(*description));
       ++state.users[index];
-      tracepoint->id = state.tracepoints[index].id;
-      __atomic_store_n(&tracepoint->state, &(*state.switches)[tracepoint->id], __ATOMIC_RELEASE);
+      connect(*tracepoint, state.tracepoints[index].id, *state.switches);
     } catch (const Error& error) {
       const std::string text = "tracepoint " +
                                in_quotes(or_empty(description->name).substr(0, 64)) +
@@ -188,7 +187,7 @@ int shmtrace_register(shmtrace_tracepoint* tracepoint,
 
 /// The switch is left in place, so that a later static destructor can still write the event.
 void shmtrace_unregister(shmtrace_tracepoint* tracepoint) noexcept {
-  if (tracepoint->state == nullptr) return;
+  if (tracepoint->switch_distance == 0) return;
   shmtrace::runtime::Process& state = shmtrace::runtime::process();
   const std::lock_guard lock(state.registry_mutex);
   std::uint32_t& users = state.users[tracepoint->id - SHMTRACE_ID_FIRST_USER];

@@ -194,13 +194,17 @@ void open_next_block(Writer& writer, bool is_new_thread) noexcept {
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   const auto dropped =
       static_cast<std::uint32_t>(__atomic_load_n(&writer.dropped, __ATOMIC_RELAXED));
-  header.events_before += dropped - std::exchange(header.dropped_before, dropped);
+  if (dropped != header.dropped_before)
+      [[unlikely]] {  // A needless store would stall the checksum.
+    header.events_before += dropped - std::exchange(header.dropped_before, dropped);
+  }
   ++header.position;
   if (is_new_thread) {
     ++header.generation;
     header.thread_base = header.events_before;
   }
   abi::reopen(*writer.slot, *block, header);
+  __builtin_prefetch(block + 1, 1, 2);  // Events fetch the rest of it.
 }
 
 }  // namespace shmtrace::runtime

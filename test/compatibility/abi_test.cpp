@@ -42,7 +42,7 @@ TEST(Abi, StructuresOfTheInterfaceKeepTheirLayout) {
       AT(enumerator_count, 24), AT(parents, 32), AT(parent_count, 40));
   PIN(shmtrace_description, 48, AT(name, 8), AT(role, 16), AT(object_type, 24), AT(args, 32),
       AT(arg_count, 40));
-  PIN(shmtrace_tracepoint, 16, AT(id, 8));
+  PIN(shmtrace_tracepoint, 24, AT(switch_distance, 8), AT(id, 16));
   PIN(shmtrace_value, 16, AT(text, 8));
   PIN(shmtrace_event, 160, AT(tsc, 8), AT(object, 16), AT(size, 24), AT(args, 32));
   PIN(shmtrace_thread, 64, AT(block, 8), AT(last_heartbeat, 16), AT(stall_ticks, 24),

@@ -19,12 +19,14 @@
 #define SHMTRACE_NOEXCEPT noexcept
 #define SHMTRACE_CAST(type, value) static_cast<type>(value)
 #define SHMTRACE_BITS_OF(pointer) reinterpret_cast<__UINTPTR_TYPE__>(pointer)
+#define SHMTRACE_POINTER_AT(type, bits) reinterpret_cast<type*>(bits)
 #define SHMTRACE_NULL nullptr
 #else
 #define SHMTRACE_INLINE static SHMTRACE_ALWAYS_INLINE
 #define SHMTRACE_NOEXCEPT
 #define SHMTRACE_CAST(type, value) ((type)(value))
 #define SHMTRACE_BITS_OF(pointer) ((__UINTPTR_TYPE__)(pointer))
+#define SHMTRACE_POINTER_AT(type, bits) ((type*)(bits))
 #define SHMTRACE_NULL ((void*)0)
 #endif
 

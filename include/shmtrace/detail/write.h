@@ -103,6 +103,8 @@ SHMTRACE_INLINE struct shmtrace_cursor shmtrace_put_fields(uint64_t* block, uint
                                                            uint64_t tsc) SHMTRACE_NOEXCEPT {
   struct shmtrace_cursor cursor = {
       block + SHMTRACE_BLOCK_HEADER_WORDS + (commit & SHMTRACE_COMMIT_WORDS_MASK), 0};
+  /* A ring is larger than the nearer caches, and processors do not prefetch across its pages. */
+  __builtin_prefetch(cursor.at + SHMTRACE_BLOCK_WORDS, 1, 2);
   shmtrace_put(&cursor, event->header);
   shmtrace_put(&cursor, tsc);
   if (flags & SHMTRACE_RECORD_OBJECT) shmtrace_put(&cursor, event->object);
@@ -152,8 +154,9 @@ SHMTRACE_INLINE uint64_t shmtrace_now(void) SHMTRACE_NOEXCEPT {
 /* The tracepoint's switch, widened like the key; 0 if it is off. */
 SHMTRACE_INLINE uint64_t shmtrace_state(const struct shmtrace_tracepoint* tracepoint)
     SHMTRACE_NOEXCEPT {
-  const uint32_t* state = __atomic_load_n(&tracepoint->state, __ATOMIC_ACQUIRE);
-  return SHMTRACE_LIKELY(state) ? __atomic_load_n(state, __ATOMIC_RELAXED) : 0;
+  const uint64_t address = SHMTRACE_BITS_OF(tracepoint) +
+                           __atomic_load_n(&tracepoint->switch_distance, __ATOMIC_ACQUIRE);
+  return __atomic_load_n(SHMTRACE_POINTER_AT(const uint32_t, address), __ATOMIC_RELAXED);
 }
 
 /* Writes one event. `event->header` comes in as the tracepoint's number and the owner. */
@@ -176,12 +179,13 @@ SHMTRACE_INLINE void shmtrace_write(uint64_t state, struct shmtrace_event* event
     /* A handler that runs before this store finishes its event first; a later one is dropped. */
     shmtrace_this_thread.key = SHMTRACE_KEY_BUSY;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    /* The runtime grants no key unless the clock is the counter. Reading it waits for earlier
+     * instructions, so it comes first. */
+    if (!event->tsc) event->tsc = shmtrace_read_counter();
     uint64_t* block = shmtrace_this_thread.block;
     const uint64_t commit = *block;
     if (SHMTRACE_LIKELY(shmtrace_fits(commit, words))) {
-      /* The runtime grants no key unless the clock is the counter. */
-      struct shmtrace_cursor cursor = shmtrace_put_fields(
-          block, commit, event, flags, event->tsc ? event->tsc : shmtrace_read_counter());
+      struct shmtrace_cursor cursor = shmtrace_put_fields(block, commit, event, flags, event->tsc);
 #define SHMTRACE_PUT(i) \
   if (count > (i)) shmtrace_put_value(&cursor, event->args[i], SHMTRACE_IS_STRING(i));
       SHMTRACE_EACH_ARG(SHMTRACE_PUT)
