@@ -67,7 +67,7 @@ class History::Recalled : public model::Source {
       }
       if (piece == nullptr) return true;
       model::append(out, piece->words);
-      model::for_each_record(piece->words, [&](model::Record record) { ledger_.follow(record); });
+      ledger_.follow(piece->words);
       return true;
     }
 
@@ -108,16 +108,12 @@ void History::add(Kept& lane, model::Record records) {
   bytes_ += piece.bytes();
   piece.last_addition = ++additions_;
 
-  Span span = piece.span;
-  model::for_each_record(records, [&](model::Record record) {
-    lane.ledger.follow(record);
-    if (model::is_event(record[0])) [[likely]] {
-      span = {std::min(span.from, record[1]), std::max(span.until, record[1])};
-    } else if (model::record_id(record[0]) == model::kLossId) {
-      span.until = std::max(span.until, model::read_loss(record).until);
-    }
+  model::for_each_run(records, [&](const model::Run& run) {
+    lane.ledger.follow(run);
+    const bool is_loss = model::record_id(run.records[0]) == model::kLossId;
+    const std::uint64_t until = is_loss ? model::read_loss(run.records).until : run.latest_tsc;
+    piece.span = {std::min(piece.span.from, run.earliest_tsc), std::max(piece.span.until, until)};
   });
-  piece.span = span;
 }
 
 History::Kept* History::lane_with_oldest() {

@@ -9,26 +9,27 @@ Account& Accounts::account_of(std::size_t lane, const Thread& thread) {
   return accounts_.try_emplace({lane, thread.generation}, Account{thread, lane}).first->second;
 }
 
-void Accounts::add(std::size_t lane, Record records) {
+void Accounts::add(std::size_t lane, const Run& run) {
   if (lane >= current_.size()) current_.resize(lane + 1);
-  Account* account = current_[lane];
-  for_each_record(records, [&](Record record) {
-    if (record_id(record[0]) == kThreadId) {
-      account = &account_of(lane, read_thread(record));
-      return;
-    }
-    if (account == nullptr) account = &account_of(lane, unknown_thread());
-    if (is_event(record[0])) {
-      ++account->kept;
-      account->first_tsc = std::min(account->first_tsc, record[1]);
-      account->last_tsc = std::max(account->last_tsc, record[1]);
-      return;
-    }
-    const Loss loss = read_loss(record);
-    (loss.kind == LossKind::cleared ? account->cleared : account->lost) += loss.count;
-    account->has_uncounted_loss |= loss.kind == LossKind::lost && loss.count == 0;
-  });
-  current_[lane] = account;
+  Account*& account = current_[lane];
+  if (record_id(run.records[0]) == kThreadId) {
+    account = &account_of(lane, read_thread(run.records));
+    return;
+  }
+  if (account == nullptr) account = &account_of(lane, unknown_thread());
+  if (run.events != 0) {
+    account->kept += run.events;
+    account->first_tsc = std::min(account->first_tsc, run.earliest_tsc);
+    account->last_tsc = std::max(account->last_tsc, run.latest_tsc);
+    return;
+  }
+  const Loss loss = read_loss(run.records);
+  (loss.kind == LossKind::cleared ? account->cleared : account->lost) += loss.count;
+  account->has_uncounted_loss |= loss.kind == LossKind::lost && loss.count == 0;
+}
+
+void Accounts::add(std::size_t lane, Record records) {
+  for_each_run(records, [&](const Run& run) { add(lane, run); });
 }
 
 std::vector<Account> Accounts::sorted() const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "model/run.hpp"
 #include "model/source.hpp"
 
 namespace shmtrace::model {
@@ -23,6 +24,7 @@ struct Account {
 
 class Accounts {
  public:
+  void add(std::size_t lane, const Run& run);
   void add(std::size_t lane, Record records);
 
   /// By kind of thread, then lcore.

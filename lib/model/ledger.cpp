@@ -29,12 +29,18 @@ void Ledger::lose_up_to(std::uint64_t before, std::uint64_t tsc, Words& out) {
   accounted_ = before;
 }
 
-void Ledger::follow_other(Record record) {
-  if (record_id(record[0]) == kThreadId) {
-    thread_ = read_thread(record);
+void Ledger::follow(const Run& run) {
+  if (run.events != 0) {
+    add_events(run.events, run.last_tsc);
+  } else if (record_id(run.records[0]) == kThreadId) {
+    thread_ = read_thread(run.records);
   } else {
-    accounted_ += read_loss(record).count;
+    accounted_ += read_loss(run.records).count;
   }
+}
+
+void Ledger::follow(Record records) {
+  for_each_run(records, [&](const Run& run) { follow(run); });
 }
 
 void clear_before(std::uint64_t tsc, Words& words, std::size_t start) {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "model/record.hpp"
+#include "model/run.hpp"
 
 namespace shmtrace::model {
 
@@ -20,20 +20,15 @@ class Ledger {
     accounted_ += count;
     last_tsc_ = last_tsc;
   }
-  /// Accounts for any one record.
-  void follow(Record record) {
-    if (is_event(record[0])) [[likely]] {
-      return add_events(1, record[1]);
-    }
-    follow_other(record);
-  }
+  void follow(const Run& run);
+  /// Accounts for records of any kind.
+  void follow(Record records);
 
   [[nodiscard]] std::uint64_t accounted() const noexcept { return accounted_; }
   [[nodiscard]] std::uint64_t last_tsc() const noexcept { return last_tsc_; }
   [[nodiscard]] const std::optional<Thread>& thread() const noexcept { return thread_; }
 
  private:
-  void follow_other(Record record);
   void switch_to(const Thread& thread, Words& out);
   void lose_up_to(std::uint64_t before, std::uint64_t tsc, Words& out);
 

@@ -12,6 +12,9 @@ namespace {
 
 constexpr int kLevel = 1;
 constexpr int kHurriedLevel = -5;
+/// Byte planes are full of short matches by chance, which cost more time than they save space.
+constexpr int kShortestMatch = 7;
+constexpr int kHashTableBits = 10;
 
 template <class Header>
 std::uint32_t check_without_check(Header header) noexcept {
@@ -44,15 +47,18 @@ struct ChunkCodec::Contexts {
 
 ChunkCodec::ChunkCodec() : contexts_(std::make_unique<Contexts>()) {
   if (!contexts_->packing || !contexts_->unpacking) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(contexts_->packing.get(), ZSTD_c_minMatch, kShortestMatch);
+  ZSTD_CCtx_setParameter(contexts_->packing.get(), ZSTD_c_hashLog, kHashTableBits);
 }
 ChunkCodec::~ChunkCodec() = default;
 
 std::string& ChunkCodec::pack(ChunkKind kind, std::uint32_t lane, std::string_view payload) {
   ChunkHeader header{kChunkMagic, 0, kind, kCompressed, lane, 0, 0, 0, 0};
   raw_.resize(std::max(raw_.size(), ZSTD_compressBound(payload.size())));
+  ZSTD_CCtx* context = contexts_->packing.get();
+  ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, is_hurried_ ? kHurriedLevel : kLevel);
   const std::size_t packed =
-      ZSTD_compressCCtx(contexts_->packing.get(), raw_.data(), raw_.size(), payload.data(),
-                        payload.size(), is_hurried_ ? kHurriedLevel : kLevel);
+      ZSTD_compress2(context, raw_.data(), raw_.size(), payload.data(), payload.size());
   std::string_view stored = payload;
   if (ZSTD_isError(packed) == 0 && packed < payload.size()) {
     stored = {raw_.data(), packed};

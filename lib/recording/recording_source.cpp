@@ -52,10 +52,7 @@ class RecordingSource::Cursor : public model::Lane {
       // What is missing ended with the event at `tsc`, which is missing too.
       ledger_.resume(model::read_thread(thread), before, tsc + 1, out);
     }
-    const std::size_t start = out.size();
-    source_.transform_.decode(in, out);
-    model::for_each_record(model::Record(out).subspan(start),
-                           [&](model::Record record) { ledger_.follow(record); });
+    source_.transform_.decode(in, out, ledger_);
   }
 
   RecordingSource& source_;

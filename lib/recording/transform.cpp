@@ -1,7 +1,6 @@
 #include "recording/transform.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "model/address_map.hpp"
 
@@ -30,25 +29,28 @@ SHMTRACE_VECTORIZED void join_plane(const char* __restrict plane, std::size_t co
   }
 }
 
-SHMTRACE_VECTORIZED void xor_neighbours(const std::uint64_t* __restrict column, std::size_t count,
-                                        std::uint64_t* __restrict out) {
+/// Returns bits_in_use() of the result.
+SHMTRACE_VECTORIZED std::uint64_t xor_neighbours(const std::uint64_t* __restrict column,
+                                                 std::size_t count, std::uint64_t* __restrict out) {
+  std::uint64_t bits = 0;
   out[0] = column[0];
-  for (std::size_t i = 1; i < count; ++i) out[i] = column[i] ^ column[i - 1];
+  for (std::size_t i = 1; i < count; ++i) bits |= out[i] = column[i] ^ column[i - 1];
+  return bits;
 }
 
+/// After the first word.
 SHMTRACE_VECTORIZED std::uint64_t bits_in_use(const std::uint64_t* column, std::size_t count) {
   std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < count; ++i) bits |= column[i];
+  for (std::size_t i = 1; i < count; ++i) bits |= column[i];
   return bits;
 }
 
 /// The first word whole, since it is unlike the rest. Then a mask of the planes that are not all
 /// zero, and those planes.
-void write_column(Column column, std::string& out) {
+void write_column(Column column, std::uint64_t bits, std::string& out) {
   out += ByteWriter().number(column.front()).bytes();
   column = column.subspan(1);
   if (column.empty()) return;
-  const std::uint64_t bits = bits_in_use(column.data(), column.size());
   const std::size_t mask_at = out.size();
   out.push_back(0);
   for (unsigned plane = 0; plane < 8; ++plane) {
@@ -59,16 +61,24 @@ void write_column(Column column, std::string& out) {
   }
 }
 
-void read_column(ByteReader& in, Column column) {
-  column.front() = in.number();
-  column = column.subspan(1);
-  if (column.empty()) return;
-  std::ranges::fill(column, 0);
+void read_column(ByteReader& in, Column column, bool is_xored) {
+  const std::uint64_t first = column.front() = in.number();
+  const Column rest = column.subspan(1);
+  if (rest.empty()) return;
   const auto mask = static_cast<std::uint8_t>(in.take(1)[0]);
+  if (mask == 0) {
+    std::ranges::fill(rest, is_xored ? first : 0);
+    return;
+  }
+  std::ranges::fill(rest, 0);
   for (unsigned plane = 0; plane < 8; ++plane) {
     if (((mask >> plane) & 1) == 0) continue;
-    join_plane(in.take(column.size()).data(), column.size(), 8 * plane, column.data());
+    join_plane(in.take(rest.size()).data(), rest.size(), 8 * plane, rest.data());
   }
+  if (!is_xored) return;
+  std::uint64_t word = first;
+#pragma GCC unroll 4
+  for (std::uint64_t& each : rest) each = word ^= each;
 }
 
 /// For the few words of a record, for which setting up a vector loop costs more than it saves.
@@ -113,6 +123,7 @@ void Transform::lay_out_columns(std::size_t words) {
   std::uint64_t* next = columns_.data();
   for (Shape& shape : shapes_) {
     shape.next_row = next;
+    shape.rows_end = next + shape.count;
     next += abi::record_words(shape.header) * shape.count;
   }
 }
@@ -139,15 +150,17 @@ void Transform::encode(model::Record records, std::string& out) {
     record += words;
   }
 
-  write_column(order_, out);
-  const auto differences_of = [this](Column column) {  // In order_'s memory, which is free by now.
-    xor_neighbours(column.data(), column.size(), order_.data());
-    return Column(order_).first(column.size());
-  };
+  write_column(order_, bits_in_use(order_.data(), order_.size()), out);
   for (const Shape& shape : shapes_) {
+    const Column differences = Column(order_).first(shape.count);  // Its memory is free by now.
     for (std::size_t word = 0; word < abi::record_words(shape.header); ++word) {
       const Column column(shape.next_row - shape.count + word * shape.count, shape.count);
-      write_column(word != kTimeColumn ? differences_of(column) : column, out);
+      if (word == kTimeColumn) {
+        write_column(column, bits_in_use(column.data(), column.size()), out);
+      } else {
+        write_column(differences, xor_neighbours(column.data(), column.size(), differences.data()),
+                     out);
+      }
     }
   }
 }
@@ -169,32 +182,28 @@ std::size_t Transform::read_shapes(ByteReader& in) {
   return words;
 }
 
-void Transform::decode(ByteReader& in, model::Words& out) {
+void Transform::decode(ByteReader& in, model::Words& out, model::Ledger& ledger) {
   const std::size_t total_words = read_shapes(in);
   if (shapes_.empty()) return;
   lay_out_columns(total_words);
-  read_column(in, order_);
-  std::vector<std::uint32_t> uses(shapes_.size());
-  for (const std::uint64_t index : order_) {
-    if (index >= shapes_.size() || ++uses[index] > shapes_[index].count) {
-      throw Error("its records do not match their table");
-    }
-  }
+  read_column(in, order_, false);
   for (const Shape& shape : shapes_) {
     for (std::size_t word = 0; word < abi::record_words(shape.header); ++word) {
-      const Column column(shape.next_row + word * shape.count, shape.count);
-      read_column(in, column);
-      if (word != kTimeColumn) {
-        std::inclusive_scan(column.begin(), column.end(), column.begin(), std::bit_xor());
-      }
+      read_column(in, {shape.next_row + word * shape.count, shape.count}, word != kTimeColumn);
     }
   }
 
-  out.resize(out.size() + total_words);
-  std::uint64_t* record = &out[out.size() - total_words];
+  const std::size_t start = out.size();
+  out.resize(start + total_words);
+  std::uint64_t* record = &out[start];
   std::uint64_t tsc = 0;
+  const std::span shapes(shapes_);
   for (const std::uint64_t index : order_) {
-    Shape& shape = shapes_[index];
+    if (index >= shapes.size() || shapes[index].next_row == shapes[index].rows_end) [[unlikely]] {
+      out.resize(start);
+      throw Error("its records do not match their table");
+    }
+    Shape& shape = shapes[index];
     const std::size_t words = abi::record_words(shape.header);
     const std::size_t stride = shape.count;
     const std::uint64_t* row = shape.next_row++;
@@ -203,6 +212,11 @@ void Transform::decode(ByteReader& in, model::Words& out) {
     record[1] = tsc;
     copy_strided(row + (words > 2 ? 2 * stride : 0), stride, record + 2, 1, words - 2);
     record += words;
+  }
+  if (std::ranges::all_of(shapes_, model::is_event, &Shape::header)) {
+    ledger.add_events(order_.size(), tsc);
+  } else {
+    ledger.follow(model::Record(out).subspan(start));
   }
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
-#include "model/record.hpp"
+#include "model/ledger.hpp"
 
 namespace shmtrace::recording {
 
@@ -19,14 +19,15 @@ class Transform {
  public:
   /// Appends the encoding of at most kMaxChunkWords words of whole records.
   void encode(model::Record records, std::string& out);
-  /// Appends the records. Throws Error, appending nothing, if `in` is malformed.
-  void decode(ByteReader& in, model::Words& out);
+  /// Appends the records and accounts for them. Throws Error, doing neither, if `in` is malformed.
+  void decode(ByteReader& in, model::Words& out, model::Ledger& ledger);
 
  private:
   struct Shape {
     std::uint32_t header = 0;  ///< The low half of its records' header.
     std::uint32_t count = 0;
     std::uint64_t* next_row = nullptr;  ///< In its first column.
+    const std::uint64_t* rows_end = nullptr;
   };
 
   void find_shapes(model::Record records);

@@ -25,36 +25,27 @@ void Writer::append(std::size_t lane, model::Record records) {
   if (lane >= kMaxLanes)
     throw Error("a recording holds at most " + std::to_string(kMaxLanes) + " rings");
   if (lane >= lanes_.size()) lanes_.resize(lane + 1);
-  accounts_.add(lane, records);
-  model::append(lanes_[lane].waiting, records);
-  waiting_words_ += records.size();
-  write_waiting(lane, chunk_words_);
+  LaneState& state = lanes_[lane];
+  while (!records.empty()) {
+    const model::Run run = model::first_run(records, chunk_words_ - state.waiting.size());
+    records = records.subspan(run.records.size());
+    accounts_.add(lane, run);
+    state.appended.follow(run);
+    model::append(state.waiting, run.records);
+    waiting_words_ += run.records.size();
+    if (state.waiting.size() >= chunk_words_) write_waiting(lane);
+  }
   if (waiting_words_ > kMostWaitingWords) flush();
 }
 
-void Writer::write_waiting(std::size_t lane, std::size_t least_words) {
+void Writer::write_waiting(std::size_t lane) {
   LaneState& state = lanes_[lane];
-  model::Record rest = state.waiting;
-  if (rest.size() < least_words) return;
+  if (state.waiting.empty()) return;
   write_metadata(metadata_.encode_new(info_));
-  while (rest.size() >= least_words) {
-    model::Ledger after = state.written;
-    std::size_t words = 0;
-    // A chunk takes what is left over too, unless that would make it much larger.
-    const std::size_t most = rest.size() < chunk_words_ * 3 / 2 ? rest.size() : chunk_words_;
-    while (words < most) {
-      const model::Record record = rest.subspan(words, abi::record_words(rest[words]));
-      after.follow(record);
-      words += record.size();
-    }
-    state.bytes += write(pack_events(lane, rest.first(words)));
-    state.written = std::move(after);
-    rest = rest.subspan(words);
-  }
-  const std::size_t done = state.waiting.size() - rest.size();
-  state.waiting.erase(state.waiting.begin(),
-                      state.waiting.begin() + static_cast<std::ptrdiff_t>(done));
-  waiting_words_ -= done;
+  state.bytes += write(pack_events(lane, state.waiting));
+  state.written = state.appended;
+  waiting_words_ -= state.waiting.size();
+  state.waiting.clear();
 }
 
 /// Each chunk says where its lane stood, so that it reads without those before it.
@@ -115,7 +106,7 @@ std::size_t Writer::write(std::string& chunk) {
 void Writer::flush() {
   write_metadata(metadata_.encode_new(info_));
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-    write_waiting(lane, 1);
+    write_waiting(lane);
     if (lanes_.size() * kChunkWords > kMostWaitingWords) lanes_[lane].waiting = model::Words();
   }
 }

@@ -34,11 +34,12 @@ class Writer {
  private:
   struct LaneState {
     model::Words waiting;
-    model::Ledger written;  ///< Where the lane stands in the file.
+    model::Ledger written;   ///< Where the lane stands in the file.
+    model::Ledger appended;  ///< And after what is waiting.
     std::uint64_t bytes = 0;
   };
 
-  void write_waiting(std::size_t lane, std::size_t least_words);
+  void write_waiting(std::size_t lane);
   std::string& pack_events(std::size_t lane, model::Record records);
   void write_metadata(std::string_view entries);
   void write_checkpoints();

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/strings.hpp"
 #include "model/identity.hpp"
@@ -53,9 +54,12 @@ class RingLane : public model::Lane {
     return scratch_blocks().first(bytes / sizeof(abi::Block));
   }
 
-  /// Appends the records of a whole block that have not been given yet.
-  void take(const abi::Block& block, Words& out) {
+  /// Appends the block's records that have not been given yet. False unless it is whole, and is the
+  /// one for `position`.
+  bool take(const abi::Block& block, std::uint64_t position, Words& out) {
     const abi::BlockHeader& header = block.header;
+    const auto last_tsc = header.position == position ? abi::verify(block) : std::nullopt;
+    if (!last_tsc) return false;
     const std::uint64_t words = abi::committed_words(header.commit);
     const std::uint64_t records = abi::committed_records(header.commit);
     if (header.position != taken_position_) taken_commit_ = 0;
@@ -72,11 +76,12 @@ class RingLane : public model::Lane {
     }
     if (fresh.size() >= 2 && (first == 0 || starts_a_record(block, first))) {
       model::append(out, fresh);
-      ledger_.add_events(records - abi::committed_records(taken_commit_), last_time(fresh));
+      ledger_.add_events(records - abi::committed_records(taken_commit_), *last_tsc);
     }
     dropped_before_ = header.dropped_before;
     taken_position_ = header.position;
     taken_commit_ = header.commit;
+    return true;
   }
 
   /// Accounts for what was written or dropped after the last whole block.
@@ -97,12 +102,6 @@ class RingLane : public model::Lane {
   model::Ledger ledger_;
 
  private:
-  static std::uint64_t last_time(model::Record records) noexcept {
-    std::uint64_t tsc = 0;
-    model::for_each_record(records, [&](model::Record record) { tsc = record[1]; });
-    return tsc;
-  }
-
   /// The block may have been replaced by hand since its first part was taken.
   static bool starts_a_record(const abi::Block& block, std::uint64_t word) noexcept {
     std::uint64_t at = 0;
@@ -170,17 +169,15 @@ class LiveRingLane : public RingLane {
   }
 
   /// Pairs with abi::reopen(): a block is reused only after the head has moved a whole lap past it.
-  [[nodiscard]] bool is_good(const abi::Block& block, std::uint64_t position) const noexcept {
-    return head_ - position < slot_.blocks && block.header.position == position && is_whole(block);
+  void take_unless_reused(const abi::Block& block, std::uint64_t position, Words& out) {
+    if (head_ - position < slot_.blocks) take(block, position, out);
   }
 
   void read_sealed(Words& out) {
     const auto blocks = copy(next_, slot_.head - next_);
     if (blocks.empty()) throw shrunk();
     head_ = read_slot().head;
-    for (const abi::Block& block : blocks) {
-      if (is_good(block, next_++)) take(block, out);
-    }
+    for (const abi::Block& block : blocks) take_unless_reused(block, next_++, out);
   }
 
   void read_open(Words& out) {
@@ -192,7 +189,7 @@ class LiveRingLane : public RingLane {
     if (blocks.empty()) throw shrunk();
     blocks[0].header.commit = commit;
     head_ = read_slot().head;
-    if (is_good(blocks[0], next_)) take(blocks[0], out);
+    take_unless_reused(blocks[0], next_, out);
   }
 
   std::uint64_t round_ = UINT64_MAX;
@@ -216,11 +213,36 @@ class StillRingLane : public RingLane {
                       "in the rest count as lost",
                       view.file.name(), index, present, slot_.blocks));
     }
-    for (std::uint64_t block = 0; block < present; ++block) {
-      abi::BlockHeader header{};
-      if (!view.file.read_value(offset_of(block + 1), header) || header.position == 0) continue;
-      if ((header.position - 1) % slot_.blocks == block) {
-        positions_.push_back(header.position);
+    if (present == slot_.blocks && is_slot_final()) {
+      positions_.resize(std::min(slot_.head, slot_.blocks));
+      std::iota(positions_.begin(), positions_.end(), slot_.head - positions_.size() + 1);
+    } else {
+      find_positions(present);
+    }
+  }
+
+ private:
+  /// 0 if the block claims none.
+  [[nodiscard]] std::uint64_t position_in(std::uint64_t offset) const {
+    abi::BlockHeader header{};
+    return view_.file.read_value(offset, header) ? header.position : 0;
+  }
+
+  /// If so the slot says where every block is, which spares a system call for each.
+  [[nodiscard]] bool is_slot_final() const {
+    const std::uint64_t head = slot_.head;
+    if (!view_.has_exited || head == 0 || head == UINT64_MAX) return false;
+    const std::uint64_t overwritten_next = head < slot_.blocks ? 0 : head + 1 - slot_.blocks;
+    return position_in(offset_of(head)) == head &&
+           position_in(offset_of(head + 1)) == overwritten_next;
+  }
+
+  void find_positions(std::uint64_t blocks) {
+    for (std::uint64_t block = 0; block < blocks; ++block) {
+      const std::uint64_t position = position_in(offset_of(block + 1));
+      if (position == 0) continue;
+      if ((position - 1) % slot_.blocks == block) {
+        positions_.push_back(position);
       } else {
         report_bad_block(block + 1);
       }
@@ -228,7 +250,6 @@ class StillRingLane : public RingLane {
     std::ranges::sort(positions_);
   }
 
- private:
   bool read_blocks(Words& out) override {
     if (next_ == positions_.size()) {
       if (!std::exchange(is_finished_, true)) finish(written_at_least_, out);
@@ -243,11 +264,7 @@ class StillRingLane : public RingLane {
     if (blocks.empty()) throw Error(view_.file.name() + " shrank while it was being read");
     for (const abi::Block& block : blocks) {
       const std::uint64_t position = positions_[next_++];
-      if (block.header.position == position && is_whole(block)) {
-        take(block, out);
-      } else {
-        note_torn(block.header, position);
-      }
+      if (!take(block, position, out)) note_torn(block.header, position);
     }
     return true;
   }

@@ -75,12 +75,12 @@ TEST_F(Ring, BlockThatMixesTwoLapsAtAnyWordIsRejected) {
   const abi::Block first = block(tracer.path(), 1);
   write_lap(std::uint64_t{1} << 63 | 1);
   const abi::Block second = block(tracer.path(), 1);
-  ASSERT_TRUE(abi::is_whole(first) && abi::is_whole(second));
+  ASSERT_TRUE(abi::verify(first) && abi::verify(second));
   for (const auto& [front, back] : {std::pair(first, second), std::pair(second, first)}) {
     for (std::size_t bytes = 8; bytes < sizeof(abi::Block); bytes += 8) {
       abi::Block mixed = back;
       std::memcpy(&mixed, &front, bytes);
-      EXPECT_FALSE(abi::is_whole(mixed)) << bytes;
+      EXPECT_FALSE(abi::verify(mixed)) << bytes;
     }
   }
 }
@@ -143,7 +143,7 @@ TEST_F(Ring, EveryRecordSizeFitsOrMovesOnAtEveryOffsetNearTheEnd) {
     }
     // A store past a block's end would land in the next block's header.
     for (std::uint64_t index = 0; index < 4 && words > 3; ++index) {
-      ASSERT_TRUE(abi::is_whole(block(tracer.path(), index))) << words;
+      ASSERT_TRUE(abi::verify(block(tracer.path(), index))) << words;
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 
 namespace shmtrace::abi {
 
@@ -82,19 +83,26 @@ static_assert(sizeof(BlockHeader) == 64 && sizeof(Block) == 4096);
   return (header >> SHMTRACE_RECORD_WORDS_SHIFT) & SHMTRACE_RECORD_WORDS_MASK;
 }
 
-/// Whether a private copy of a block is whole.
-[[nodiscard]] inline bool is_whole(const Block& copy) noexcept {
+/// If a private copy of a block is whole: the time of its last record, or 0 if it has none.
+[[nodiscard]] inline std::optional<std::uint64_t> verify(const Block& copy) noexcept {
   const std::uint64_t used = committed_words(copy.header.commit);
-  if (used > copy.payload.size() || copy.header.position == 0) return false;
+  if (used > copy.payload.size() || copy.header.position == 0) return std::nullopt;
   std::uint64_t commit = empty_commit(copy.header);
-  for (std::uint64_t at = 0; at < used;) {
-    const std::uint64_t words = record_words(copy.payload[at]);
-    if (words < 2 || words > used - at) return false;
-    std::uint64_t sum = 0;
-    for (const std::uint64_t end = at + words; at < end; ++at) sum += copy.payload[at];
+  std::uint64_t tsc = 0;
+  const std::uint64_t* const end = copy.payload.data() + used;
+  for (const std::uint64_t* record = copy.payload.data(); record < end;) {
+    const std::uint64_t words = record_words(record[0]);
+    if (words < 2 || words > static_cast<std::uint64_t>(end - record)) return std::nullopt;
+    tsc = record[1];
+    std::uint64_t sum = record[0] + tsc;
+    for (std::uint64_t at = 2; at < words; ++at) {
+      sum += record[at];
+      __asm__("");  // Setting up a vector loop would cost more than these few words.
+    }
     commit = shmtrace_next_commit(commit, words, sum);
+    record += words;
   }
-  return commit == copy.header.commit;
+  return commit == copy.header.commit ? std::optional(tsc) : std::nullopt;
 }
 
 /// Readers poll this cache line instead of the open block. Only the ring's thread stores to it.
@@ -108,7 +116,7 @@ struct alignas(64) RingSlot {
 static_assert(sizeof(RingSlot) == 64);
 
 /// Gives `block` a new header and discards its records. Async-signal-safe.
-inline void reopen(RingSlot& slot, Block& block, BlockHeader header) noexcept {
+inline void reopen(RingSlot& slot, Block& block, const BlockHeader& header) noexcept {
   // (A) Seals the previous block, and announces the overwrite before making it.
   shared(slot.events_before).store(header.events_before, std::memory_order_relaxed);
   shared(slot.head).store(header.position, std::memory_order_release);
