@@ -93,9 +93,7 @@ struct Event {
   std::uint32_t owner;
   std::uint16_t payload_words;
   Kind kind;
-  bool has_object : 1;
-  bool is_truncated : 1;
-  bool is_selected : 1;
+  bool has_object;
 
   // Set by the object table.
   ObjectId id;              ///< What dumps show. In SPDK files it outlasts the object's end.
@@ -107,6 +105,9 @@ struct Event {
   Link link;
   Displaced displaced;
   std::uint8_t related_argument;
+
+  bool is_truncated;
+  bool is_selected;
 
   [[nodiscard]] Record arguments() const noexcept { return {payload, payload_words}; }
   /// False if the writer was stopped before it had stored them.
@@ -146,6 +147,7 @@ void append_event(Words& out, const Event& event);
 
 /// Consecutive events, and the storage for their arguments.
 struct Batch {
+  std::size_t most_events = 1024;  ///< Few enough to stay in the second-level cache.
   RawVector<Event> events;
   Words payloads;
 };

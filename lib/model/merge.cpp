@@ -6,10 +6,6 @@
 namespace shmtrace::model {
 namespace {
 
-/// Small enough that a batch and its text stay in the second-level cache.
-constexpr std::size_t kBatchEvents = 1024;
-constexpr std::size_t kBatchWords = 8 * kBatchEvents;
-
 /// Returns where the next payload goes.
 [[gnu::always_inline]] inline std::uint64_t* decode(const std::uint64_t* record, Schema& schema,
                                                     const Stream* stream, Event& event,
@@ -83,12 +79,13 @@ std::optional<std::uint64_t> Merge::first_tsc() const {
 }
 
 bool Merge::next(Batch& batch) {
-  batch.events.resize(kBatchEvents);
-  batch.payloads.resize(kBatchWords + SHMTRACE_RECORD_WORDS_MASK);
+  const std::size_t most_words = 8 * batch.most_events;
+  batch.events.resize(batch.most_events);
+  batch.payloads.resize(most_words + SHMTRACE_RECORD_WORDS_MASK);
   Event* event = batch.events.data();
   std::uint64_t* payload = batch.payloads.data();
-  const Event* const last_event = event + kBatchEvents;
-  const std::uint64_t* const last_payload = payload + kBatchWords;
+  const Event* const last_event = event + batch.most_events;
+  const std::uint64_t* const last_payload = payload + most_words;
 
   while (!heads_.empty() && heads_.front().key <= horizon_ && event < last_event &&
          payload < last_payload) {

@@ -8,8 +8,39 @@ namespace shmtrace::model {
 
 using catalog::Role;
 
+/// Applications reuse their addresses, so a closed object's stays in the map for a while, with no
+/// slot.
 struct Objects::Table {
+  static constexpr std::uint32_t kNoSlot = UINT32_MAX;
+
+  [[nodiscard]] std::uint32_t find(std::uint64_t address) const {
+    const auto found = slots.find(address);
+    return found != slots.end() ? found->second : kNoSlot;
+  }
+
+  /// Valid until a new address comes.
+  [[nodiscard]] std::uint32_t& slot_of(std::uint64_t address) {
+    const auto found = slots.find(address);
+    return found != slots.end() ? found.value() : insert(address);
+  }
+
+  [[gnu::noinline]] std::uint32_t& insert(std::uint64_t address) {
+    constexpr std::size_t kSpareAddresses = 2048;
+    if (slots.size() >= size_to_sweep) {
+      for (auto each = slots.begin(); each != slots.end();) {
+        each = each->second == kNoSlot ? slots.erase(each) : std::next(each);
+      }
+      size_to_sweep = slots.size() + std::max(kSpareAddresses, slots.bucket_count() / 16);
+    }
+    // Few collisions save more than the memory of a small map costs.
+    if (slots.size() < kSpareAddresses / 4 && slots.bucket_count() < 8 * slots.size()) {
+      slots.rehash(8 * slots.size());
+    }
+    return slots.emplace(address, kNoSlot).first.value();
+  }
+
   AddressMap<std::uint32_t> slots;
+  std::size_t size_to_sweep = 0;
   std::uint64_t next_number = 0;
 };
 
@@ -30,7 +61,7 @@ bool Objects::can_be_parent(const Entry& entry) const noexcept {
   return entry.state == State::open && gaps_.judge(entry.type, entry.birth) == Cut::no;
 }
 
-std::uint32_t Objects::evict(Event& event) {
+[[gnu::noinline]] std::uint32_t Objects::evict(Event& event) {
   // The best of a few: one that is not open, or else the oldest.
   constexpr int kCandidates = 16;
   std::size_t victim = eviction_hand_;
@@ -42,7 +73,7 @@ std::uint32_t Objects::evict(Event& event) {
     if (worth(eviction_hand_) < worth(victim)) victim = eviction_hand_;
   }
   const Entry& entry = entries_[victim];
-  tables_[entry.type].slots.erase(entry.address);
+  tables_[entry.type].slot_of(entry.address) = Table::kNoSlot;
   if (entry.state == State::open) {
     event.displaced = Displaced::cut;
     if (!std::exchange(has_evicted_, true)) {
@@ -54,7 +85,7 @@ std::uint32_t Objects::evict(Event& event) {
   return static_cast<std::uint32_t>(victim);
 }
 
-std::uint32_t Objects::add(Event& event, Table& table) {
+std::uint32_t Objects::add(Event& event) {
   std::uint32_t slot = 0;
   if (!free_slots_.empty()) {
     slot = free_slots_.back();
@@ -65,7 +96,6 @@ std::uint32_t Objects::add(Event& event, Table& table) {
   } else {
     slot = evict(event);
   }
-  table.slots.emplace(event.object, slot);
   entries_[slot] = {event.object,
                     {},
                     {event.tsc, event.thread->index, gaps_.epoch()},
@@ -75,8 +105,9 @@ std::uint32_t Objects::add(Event& event, Table& table) {
 }
 
 void Objects::link_begin(Event& event, Table& table) {
-  const auto found = table.slots.find(event.object);
-  event.slot = found != table.slots.end() ? found->second : add(event, table);
+  std::uint32_t& slot = table.slot_of(event.object);
+  if (slot == Table::kNoSlot) slot = add(event);
+  event.slot = slot;
   Entry& entry = entries_[event.slot];
   if (entry.state == State::open) {
     event.displaced = is_cut(event.slot) ? Displaced::cut : Displaced::reused;
@@ -93,13 +124,12 @@ void Objects::link_begin(Event& event, Table& table) {
 
 void Objects::link_later(Event& event, Table& table) {
   const bool ends = event.tracepoint->role == Role::ends;
-  const auto found = table.slots.find(event.object);
-  if (found == table.slots.end()) {
+  std::uint32_t& slot = table.slot_of(event.object);
+  if (slot == Table::kNoSlot) [[unlikely]] {
     event.link = Link::no_begin;
-    event.slot = add(event, table);
-  } else {
-    event.slot = found->second;
+    slot = add(event);
   }
+  event.slot = slot;
   Entry& entry = entries_[event.slot];
   if (entry.state == State::open && entry.birth.stream != event.thread->index) {
     gaps_.note_migration(entry.type);
@@ -126,16 +156,15 @@ void Objects::link_later(Event& event, Table& table) {
   if (!ends) return;
   entry.state = is_spdk_ ? State::ended : State::free;
   if (is_spdk_) return;
-  table.slots.erase(event.object);
+  slot = Table::kNoSlot;
   free_slots_.push_back(event.slot);
 }
 
 void Objects::find_related(Event& event) {
   for (const auto& [argument, type] : event.tracepoint->parents) {
-    const auto& slots = tables_[type].slots;
-    const auto found = slots.find(event.number(argument));
-    if (found == slots.end()) continue;
-    const Entry& entry = entries_[found->second];
+    const std::uint32_t slot = tables_[type].find(event.number(argument));
+    if (slot == Table::kNoSlot) continue;
+    const Entry& entry = entries_[slot];
     const bool is_open = can_be_parent(entry);
     const bool is_shown =
         is_spdk_ ? entry.id && gaps_.judge(type, entry.birth) != Cut::yes : is_open;
@@ -146,7 +175,7 @@ void Objects::find_related(Event& event) {
     if (!is_open) continue;
     if (event.tracepoint->role == Role::begins) {
       event.parent = entry.id;
-      event.parent_slot = found->second;
+      event.parent_slot = slot;
     }
     return;
   }
@@ -155,17 +184,17 @@ void Objects::find_related(Event& event) {
 void Objects::find_parent_by_context(Event& event) {
   const std::uint64_t context = event.number(event.tracepoint->context_argument.value_or(0));
   for (const Table& table : tables_) {
-    const auto found = table.slots.find(context);
-    if (found == table.slots.end() || !can_be_parent(entries_[found->second])) continue;
+    const std::uint32_t slot = table.find(context);
+    if (slot == Table::kNoSlot || !can_be_parent(entries_[slot])) continue;
     // Where several layers use one address, the innermost is the one that began last.
-    const Entry& entry = entries_[found->second];
+    const Entry& entry = entries_[slot];
     if (event.parent && entries_[event.parent_slot].birth.tsc > entry.birth.tsc) continue;
     event.parent = entry.id;
-    event.parent_slot = found->second;
+    event.parent_slot = slot;
   }
 }
 
-void Objects::link(Batch& batch) {
+[[gnu::flatten]] void Objects::link(Batch& batch) {
   tables_.resize(schema_.types().size());
   for (Event& event : batch.events) {
     event.id = event.related = event.parent = {};

@@ -47,7 +47,7 @@ class Objects {
   void find_related(Event& event);
   void find_parent_by_context(Event& event);
   [[nodiscard]] bool can_be_parent(const Entry& entry) const noexcept;
-  std::uint32_t add(Event& event, Table& table);
+  std::uint32_t add(Event& event);
   std::uint32_t evict(Event& event);
 
   const Schema& schema_;

@@ -22,8 +22,7 @@ class OwnerCache {
     Entry& entry = entries_[(key * 0x9e3779b97f4a7c15) >> (64 - kBits)];
     if (entry.key != key || event.tsc - entry.since > entry.span ||
         entry.version != owners_.version()) [[unlikely]] {
-      const auto [since, until] = owners_.steady_range(event.owner, event.tsc);
-      entry = {key, since, until - since, owners_.version(), make(event)};
+      renew(entry, key, event, make);
     }
     return entry.value;
   }
@@ -38,6 +37,12 @@ class OwnerCache {
     std::uint64_t version = 0;
     Value value{};
   };
+
+  template <class Make>
+  [[gnu::noinline]] void renew(Entry& entry, std::uint64_t key, const Event& event, Make make) {
+    const auto [since, until] = owners_.steady_range(event.owner, event.tsc);
+    entry = {key, since, until - since, owners_.version(), make(event)};
+  }
 
   const Owners& owners_;
   std::vector<Entry> entries_;

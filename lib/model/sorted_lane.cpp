@@ -27,7 +27,9 @@ std::uint64_t SortedLane::drain() {
 }
 
 void SortedLane::compact() {
-  if (next_ == 0) return;
+  // What still waits has to be moved, so a small buffer first grows until little of it does.
+  constexpr std::size_t kSmallWords = std::size_t{1} << 17;
+  if (next_ == 0 || (words_.size() < kSmallWords && next_ < 4 * waiting().size())) return;
   floor_key_ = items_[next_ - 1].key;
   items_.erase(items_.begin(), items_.begin() + static_cast<std::ptrdiff_t>(next_));
   barrier_ -= std::min(barrier_, next_);

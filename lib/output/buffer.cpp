@@ -72,6 +72,8 @@ constinit const std::array<std::uint32_t, 10'000> detail::kFourDigits = [] {
   return table;
 }();
 
+void Buffer::grow(std::size_t most) { bytes_.resize(2 * (size_ + most + kOvershoot)); }
+
 char* put_double(char* at, double value) noexcept {
   return std::to_chars(at, at + kOvershoot, value).ptr;
 }

@@ -21,7 +21,7 @@ class Buffer {
   /// Where the next `most` bytes can be put. Pass their end to commit().
   [[nodiscard]] char* reserve(std::size_t most) {
     if (size_ + most + kOvershoot > bytes_.size()) [[unlikely]] {
-      bytes_.resize(2 * (size_ + most + kOvershoot));
+      grow(most);
     }
     return bytes_.data() + size_;
   }
@@ -32,6 +32,8 @@ class Buffer {
   void clear() noexcept { size_ = 0; }
 
  private:
+  void grow(std::size_t most);
+
   model::RawVector<char> bytes_;
   std::size_t size_ = 0;
 };
@@ -53,11 +55,13 @@ class Piece {
 [[nodiscard]] inline char* put(char* at, const Piece& piece) noexcept {
   const char* from = piece.data();
   const std::size_t size = piece.size();
-  std::size_t done = 0;
-  do {
-    std::memcpy(at + done, from + done, kOvershoot);
-    asm("");  // Or the loop becomes a call to memcpy.
-  } while ((done += kOvershoot) < size);
+  std::memcpy(at, from, kOvershoot);
+  if (size > kOvershoot) [[unlikely]] {
+    for (std::size_t done = kOvershoot; done < size; done += kOvershoot) {
+      std::memcpy(at + done, from + done, kOvershoot);
+      asm("");  // Or the loop becomes a call to memcpy.
+    }
+  }
   return at + size;
 }
 
@@ -100,13 +104,16 @@ extern const std::array<std::uint32_t, 10'000> kFourDigits;
   return put_word(at, (digits | kZeros) >> (8 * zeros), 8 - zeros);
 }
 
-[[nodiscard]] constexpr std::uint64_t spread_hex(std::uint32_t value) noexcept {
-  std::uint64_t nibbles = value;
-  nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
-  nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
-  nibbles = (nibbles | nibbles << 4) & 0x0f0f0f0f0f0f0f0f;
-  const std::uint64_t letters = ((nibbles + 0x0606060606060606) >> 4) & 0x0101010101010101;
-  return __builtin_bswap64(nibbles + kZeros + letters * ('a' - '0' - 10));
+/// All sixteen digits.
+inline void put_hex_digits(char* at, std::uint64_t value) noexcept {
+  using Octets [[gnu::vector_size(8)]] = std::uint8_t;
+  using Pairs [[gnu::vector_size(16)]] = std::uint16_t;
+  using Bytes [[gnu::vector_size(16)]] = std::int8_t;
+  const Pairs pairs =
+      __builtin_convertvector(std::bit_cast<Octets>(__builtin_bswap64(value)), Pairs);
+  const Bytes nibbles = std::bit_cast<Bytes>(pairs >> 4 | pairs << 8) & 0xf;
+  const Bytes digits = nibbles + '0' + ((nibbles > 9) & ('a' - '0' - 10));
+  std::memcpy(at, &digits, sizeof digits);
 }
 
 [[nodiscard]] inline char* put_long(char* at, std::uint64_t value) noexcept {
@@ -137,10 +144,8 @@ extern const std::array<std::uint32_t, 10'000> kFourDigits;
 /// With its 0x.
 [[nodiscard]] inline char* put_hex(char* at, std::uint64_t value) noexcept {
   const unsigned digits = (67 - static_cast<unsigned>(std::countl_zero(value | 1))) / 4;
-  value <<= 64 - 4 * digits;
   at = put(at, "0x");
-  char* half = detail::put_word(at, detail::spread_hex(static_cast<std::uint32_t>(value >> 32)));
-  static_cast<void>(detail::put_word(half, detail::spread_hex(static_cast<std::uint32_t>(value))));
+  detail::put_hex_digits(at, value << (64 - 4 * digits));
   return at + digits;
 }
 

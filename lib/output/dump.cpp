@@ -23,16 +23,18 @@ struct Progress {
   std::uint64_t lost = 0;
 
   void add(const model::Batch& batch) noexcept {
+    Progress sum = *this;  // A copy stays in registers.
     for (const model::Event& event : batch.events) {
       if (!event.is_selected) continue;
       if (event.kind == model::Kind::loss) [[unlikely]] {
-        if (!event.thread->is_log()) lost += event.loss().count;
+        if (!event.thread->is_log()) sum.lost += event.loss().count;
         continue;
       }
-      events += event.kind != model::Kind::change ? 1 : 0;
-      carry.previous_tsc = event.tsc;
-      carry.has_entries = carry.has_entries || is_json_entry(event);
+      sum.events += event.kind != model::Kind::change ? 1 : 0;
+      sum.carry.previous_tsc = event.tsc;
+      sum.carry.has_entries = sum.carry.has_entries || is_json_entry(event);
     }
+    *this = sum;
   }
 };
 
@@ -93,6 +95,8 @@ class Pipeline {
  private:
   void work(std::uint64_t turn) noexcept {
     model::Batch batch;
+    // Sources decode thousands of events at once, which would make shorter turns uneven.
+    if (workers_ > 1) batch.most_events = 4096;
     Buffer text;
     Buffer aside;
     std::unique_ptr<Formatter> formatter;

@@ -53,13 +53,18 @@ class Prepared {
   template <class Key, class Make>
   const Value& get(const Key& key, Make make) {
     if (key.index >= values_.size() || !values_[key.index]) [[unlikely]] {
-      values_.resize(std::max<std::size_t>(values_.size(), key.index + 1));
-      values_[key.index] = std::make_unique<Value>(make(key));
+      add(key, make);
     }
     return *values_[key.index];
   }
 
  private:
+  template <class Key, class Make>
+  [[gnu::noinline]] void add(const Key& key, Make make) {
+    values_.resize(std::max<std::size_t>(values_.size(), key.index + 1));
+    values_[key.index] = std::make_unique<Value>(make(key));
+  }
+
   std::vector<std::unique_ptr<Value>> values_;
 };
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "output/jsonl.hpp"
+#include "output/recent_numbers.hpp"
 #include "output/values.hpp"
 
 namespace shmtrace::output {
@@ -51,7 +52,8 @@ class JsonFormatter : public Formatter {
         owners_(reader.info()),
         others_(reader) {}
 
-  void format(const model::Batch& batch, Carry carry, Buffer& out, Buffer& aside) override {
+  [[gnu::flatten]] void format(const model::Batch& batch, Carry carry, Buffer& out,
+                               Buffer& aside) override {
     std::size_t comma = carry.has_entries ? 1 : 0;
     for (const Event& event : batch.events) {
       if (!event.is_selected) continue;
@@ -69,7 +71,7 @@ class JsonFormatter : public Formatter {
       *at = ',';
       at = put(at + std::exchange(comma, 1), opening);
       at = put_unsigned(at, public_id(*event.tracepoint));
-      at = put(put_unsigned(put(at, ",\"tsc\":"), event.tsc), owner);
+      at = put(times_.put(put(at, ",\"tsc\":"), event.tsc), owner);
       if (event.size != 0) at = put_unsigned(put(at, ",\"size\":"), event.size);
       at = put_arguments(put_object(at, event), event);
       out.commit(put(at, "}"));
@@ -85,7 +87,7 @@ class JsonFormatter : public Formatter {
     return {text};
   }
 
-  char* put_object(char* at, const Event& event) const {
+  char* put_object(char* at, const Event& event) {
     const model::Schema& schema = reader_.schema();
     if (event.has_object) {
       at = put(at, ",\"object\":{");
@@ -95,14 +97,14 @@ class JsonFormatter : public Formatter {
       } else if (event.tracepoint->role == catalog::Role::begins) {
         at = put(at, R"("id":"",)");  // An object without a type, as SPDK has it.
       }
-      at = put(put_unsigned(put(at, "\"value\":"), event.object), "}");
+      at = put(addresses_.put(put(at, "\"value\":"), event.object), "}");
     }
     if (event.related) at = put(put_id(put(at, R"(,"related":")"), schema, event.related), "\"");
     if (event.parent) at = put(put_id(put(at, R"(,"parent":")"), schema, event.parent), "\"");
     return at;
   }
 
-  char* put_arguments(char* at, const Event& event) const {
+  char* put_arguments(char* at, const Event& event) {
     const auto& arguments = event.tracepoint->arguments;
     if (arguments.empty()) return at;
     at = put(at, ",\"args\":[");
@@ -112,6 +114,8 @@ class JsonFormatter : public Formatter {
         at = put(at, "null");
       } else if (argument.type == Type::string) {
         at = put_json_string(at, in.text());
+      } else if (argument.type == Type::pointer) {
+        at = addresses_.put(at, in.number());
       } else {
         // SPDK's document has every integer unsigned.
         at = is_spdk_ ? put_unsigned(at, in.number())
@@ -127,6 +131,8 @@ class JsonFormatter : public Formatter {
   bool is_spdk_;
   Prepared<Piece> openings_;
   model::OwnerCache<Piece> owners_;
+  RisingNumber times_;
+  RecentNumbers addresses_;
   EventObjects others_;
 };
 

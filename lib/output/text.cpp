@@ -27,12 +27,15 @@ char* align_right(char* start, char* end, std::size_t width) noexcept {
   return start + width;
 }
 
-/// Padded first, since reading back digits that were just stored would stall.
+/// Right-aligned in six columns. Sizes vary from line to line, so this does not branch on them.
 char* put_size(char* at, std::uint64_t size) noexcept {
-  std::size_t blanks = 0;
-  for (const std::uint64_t limit : {10, 100, 1000, 10'000, 100'000}) blanks += size < limit ? 1 : 0;
-  std::memset(at, ' ', 8);
-  return put_unsigned(at + blanks, size);
+  using namespace detail;
+  if (size >= 1'000'000) [[unlikely]] {
+    return put_unsigned(at, size);
+  }
+  const std::uint64_t digits = spread_decimal(size) >> 16;
+  const std::uint64_t leading = (std::uint64_t{1} << (std::countr_zero(digits) & 56)) - 1;
+  return put_word(at, (digits | kZeros) ^ (leading & 0x1010101010101010), 6);  // '0' ^ 0x10 is ' '.
 }
 
 std::string label_for(const std::string& name) {
@@ -45,7 +48,8 @@ class TextFormatter : public Formatter {
   TextFormatter(const model::Reader& reader, const DumpOptions& options)
       : reader_(reader), options_(options), owners_(reader.info()) {}
 
-  void format(const model::Batch& batch, Carry carry, Buffer& out, Buffer& /*aside*/) override {
+  [[gnu::flatten]] void format(const model::Batch& batch, Carry carry, Buffer& out,
+                               Buffer& /*aside*/) override {
     if (owners_version_ != reader_.info().owners.version()) measure_owners();
     const model::TimeScale scale = reader_.scale();
     std::uint64_t base = options_.shows_deltas ? carry.previous_tsc : scale.origin();
@@ -99,7 +103,7 @@ class TextFormatter : public Formatter {
     return {fmt::format("{:<16} {:>2}: ", name, thread.lcore)};
   }
 
-  void measure_owners() {
+  [[gnu::noinline]] void measure_owners() {
     const model::Owners& owners = reader_.info().owners;
     for (const model::Owner* owner : owners.changed_since(owners_version_)) {
       const std::string text = escaped(owner->description);
@@ -122,7 +126,7 @@ class TextFormatter : public Formatter {
     return put(align_right(at, put_unsigned(at + (is_negative ? 1 : 0), ticks), 9), ") ");
   }
 
-  static char* put_loss(char* at, const Event& event) noexcept {
+  [[gnu::noinline]] static char* put_loss(char* at, const Event& event) noexcept {
     const model::Loss loss = event.loss();
     at = put(at, "[LOST ");
     if (loss.count != 0) at = put(put_unsigned(at, loss.count), " ");
@@ -211,8 +215,8 @@ class TextFormatter : public Formatter {
     return trimmed(line.text_end);
   }
 
-  char* put_other(char* at, const model::TimeScale& scale, const Layout& layout,
-                  const Event& event) const {
+  [[gnu::noinline]] char* put_other(char* at, const model::TimeScale& scale, const Layout& layout,
+                                    const Event& event) const {
     at = put(at, no_owner_);
     switch (event.kind) {
       case Kind::stall:
