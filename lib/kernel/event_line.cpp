@@ -30,7 +30,8 @@ bool take_time_and_colon(Scanner& in, Stamp& stamp) noexcept {
 }
 
 /// Reads a line on the guess that the task's name ends at `dash`.
-bool parse_from_dash(std::string_view line, std::size_t dash, EventLine& event) noexcept {
+[[gnu::flatten]] bool parse_from_dash(std::string_view line, std::size_t dash,
+                                      EventLine& event) noexcept {
   Scanner in(line.substr(dash + 1));
   std::uint64_t task = 0;
   std::uint64_t cpu = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/scanner.hpp"
 #include "model/record.hpp"
 
 namespace shmtrace::kernel {
@@ -18,7 +19,7 @@ EventTable::Entry* EventTable::entry_of(std::string_view name) {
 
 const EventTable::Shape* EventTable::find_shape(const Entry& entry, const Fields& fields) noexcept {
   const auto is_alike = [](const std::pair<std::string, FieldType>& known, const Field& field) {
-    return known.second == field.type && known.first == field.name;
+    return known.second == field.type && is_same(known.first, field.name);
   };
   for (const Shape& shape : entry.shapes) {
     if (std::ranges::equal(shape.fields, fields, is_alike)) return &shape;

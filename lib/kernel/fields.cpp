@@ -46,7 +46,7 @@ bool find_named(Field& field, FieldType type) noexcept {
   return true;
 }
 
-bool take_integer(Scanner& in, std::uint64_t& value) noexcept {
+[[gnu::flatten]] bool take_integer(Scanner& in, std::uint64_t& value) noexcept {
   const bool is_negative = in.take('-');
   if (!in.number(value, INT64_MAX)) return false;
   if (is_negative) value = 0 - value;
@@ -138,10 +138,11 @@ class Pattern {
   [[nodiscard]] std::string_view event() const noexcept { return event_; }
 
   [[nodiscard]] bool match(std::string_view text, Fields& fields) const {
-    if (!text.starts_with(opening_)) return false;
+    Scanner in(text);
+    if (!in.take(opening_)) return false;
     fields.resize(holes_.size());
     int tries = kMostTries;
-    return match_from(0, text.substr(opening_.size()), fields, tries);
+    return match_from(0, in.rest(), fields, tries);
   }
 
  private:

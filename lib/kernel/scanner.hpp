@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace shmtrace::kernel {
@@ -13,6 +14,19 @@ namespace shmtrace::kernel {
 }
 [[nodiscard]] constexpr bool is_name_letter(char letter) noexcept {
   return is_digit(letter) || letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
+
+/// For the few letters of a name, which a call to memcmp would take longer over.
+[[nodiscard]] inline bool is_same(std::string_view left, std::string_view right) noexcept {
+  const std::size_t size = left.size();
+  if (size != right.size()) return false;
+  if (size < 4)
+    return size == 0 || (left[0] == right[0] && left[size / 2] == right[size / 2] &&
+                         left.back() == right.back());
+  for (std::size_t at = 0; at + 4 < size; at += 4) {
+    if (std::memcmp(left.data() + at, right.data() + at, 4) != 0) return false;
+  }
+  return std::memcmp(left.data() + size - 4, right.data() + size - 4, 4) == 0;
 }
 
 /// Takes pieces from the front of a line. What fails takes nothing.
@@ -32,7 +46,7 @@ class Scanner {
     return true;
   }
   bool take(std::string_view text) noexcept {
-    if (!rest().starts_with(text)) return false;
+    if (!is_same(rest().substr(0, text.size()), text)) return false;
     at_ += text.size();
     return true;
   }
