@@ -1,6 +1,7 @@
 #include "capture/watch.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <future>
@@ -18,6 +19,12 @@ namespace shmtrace::capture {
 namespace {
 
 using State = Incident::State;
+
+/// On a core that it shares with the reader, this thread then gets about a tenth of the time.
+void lower_thread_priority() noexcept {
+  constexpr int kNicerBy = 10;
+  [[maybe_unused]] const int niceness = nice(kNicerBy);  // On Linux it is each thread's own.
+}
 
 /// A file that is being written.
 struct Saving {
@@ -195,9 +202,11 @@ class Watcher {
       saving.remarks.emplace_back("no object of this type has ended yet; is its end enabled?");
     }
     // A ring holds milliseconds, so reading cannot wait for the disk.
-    saving.path = std::async(
-        history_ != nullptr ? std::launch::async : std::launch::deferred,
-        [this, &window, tsc = cause.crossing] { return save_in(options_.directory, window, tsc); });
+    saving.path = std::async(history_ != nullptr ? std::launch::async : std::launch::deferred,
+                             [this, &window, tsc = cause.crossing] {
+                               if (history_ != nullptr) lower_thread_priority();
+                               return save_in(options_.directory, window, tsc);
+                             });
     if (history_ == nullptr) collect();
   }
 

@@ -124,7 +124,12 @@ inline void Detector::begin(const Event& event) {
   if (event.link != Link::begins) return;
   const std::optional<std::uint64_t>& ticks = types_[event.id.type()].ticks;
   if (!ticks) return;
-  slot = {event.tsc, later_by(event.tsc, *ticks), event.id, event.thread, Phase::unselected};
+  // One by one, since GCC would build the whole on the stack and stall on reading it back.
+  slot.begin = event.tsc;
+  slot.deadline = later_by(event.tsc, *ticks);
+  slot.id = event.id;
+  slot.thread = event.thread;
+  slot.phase = Phase::unselected;
   if (event.is_selected) watch(slot);
 }
 

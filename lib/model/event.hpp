@@ -147,7 +147,7 @@ void append_event(Words& out, const Event& event);
 
 /// Consecutive events, and the storage for their arguments.
 struct Batch {
-  std::size_t most_events = 1024;  ///< Few enough to stay in the second-level cache.
+  std::size_t most_events = 128;  ///< Few enough to stay in the first-level cache.
   RawVector<Event> events;
   Words payloads;
 };

@@ -52,17 +52,22 @@ void Merge::start() {
   for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) push(lane);
 }
 
-void Merge::poll(bool is_last) {
+void Merge::poll(bool is_last, std::uint64_t long_ago) {
+  constexpr std::size_t kBacklogEvents = 1 << 15;
   is_live_ = true;
   open_new_lanes();
   heads_.clear();
   std::uint64_t latest = 0;
+  std::size_t waiting = 0;
   for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) {
     latest = std::max(latest, lanes_[lane].drain());
+    waiting += lanes_[lane].waiting().size();
     push(lane);
   }
   // When nothing has come, whatever waits is older than anything still to come.
   horizon_ = is_last || latest == 0 ? UINT64_MAX : latest_read_;
+  // Holding a backlog over to the next call would cost a reader that is behind even more time.
+  if (waiting > kBacklogEvents) horizon_ = std::max(horizon_, long_ago);
   latest_read_ = latest;
 }
 

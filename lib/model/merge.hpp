@@ -18,8 +18,9 @@ class Merge {
   void start();
 
   /// For a live source, after each refresh. What earlier calls read is released now, since by then
-  /// every lane has given what is older; `is_last` releases everything.
-  void poll(bool is_last);
+  /// every lane has given what is older; `is_last` releases everything. Of a backlog, what precedes
+  /// `long_ago` is released too: a time so far before the refresh that it has all been written.
+  void poll(bool is_last, std::uint64_t long_ago);
 
   [[nodiscard]] bool is_idle() const noexcept { return latest_read_ == 0; }
 

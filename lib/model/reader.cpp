@@ -37,8 +37,10 @@ void Reader::report_notes() {
 }
 
 bool Reader::poll(bool is_last) {
+  constexpr std::uint64_t kLongAgoNs = 2'000'000;
+  const std::uint64_t now = live_->now();
   is_last = !live_->refresh(is_last ? Reach::last : Reach::all) || is_last;
-  merge_.poll(is_last);
+  merge_.poll(is_last, now - std::min(now, scale_.ticks(kLongAgoNs)));
   live_->refresh_metadata();
   live_->info().owners.forget_old();
   schema_.update();

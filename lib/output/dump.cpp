@@ -11,6 +11,8 @@
 namespace shmtrace::output {
 namespace {
 
+constexpr std::size_t kEventsPerWrite = 1024;
+
 std::unique_ptr<Formatter> make_formatter(const model::Reader& reader, const DumpOptions& options) {
   if (options.form == Form::text) return make_text_formatter(reader, options);
   return options.form == Form::json ? make_json_formatter(reader) : make_jsonl_formatter(reader);
@@ -96,7 +98,7 @@ class Pipeline {
   void work(std::uint64_t turn) noexcept {
     model::Batch batch;
     // Sources decode thousands of events at once, which would make shorter turns uneven.
-    if (workers_ > 1) batch.most_events = 4096;
+    batch.most_events = workers_ > 1 ? 4096 : kEventsPerWrite;
     Buffer text;
     Buffer aside;
     std::unique_ptr<Formatter> formatter;
@@ -186,6 +188,7 @@ void follow(model::Reader& reader, const DumpOptions& options, const Sink& sink,
   const std::unique_ptr<Formatter> formatter = make_formatter(reader, options);
   Progress progress;
   model::Batch batch;
+  batch.most_events = kEventsPerWrite;
   Buffer text;
   for (bool is_running = true; is_running;) {
     is_running = reader.poll(should_stop());

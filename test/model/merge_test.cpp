@@ -49,6 +49,27 @@ TEST(Merge, IsAStableSortWhileEventsAreBackDatedWithinTheWindow) {
   }
 }
 
+TEST(Merge, LiveEventsWaitForTheNextPollUnlessTheyAreAnOldBacklog) {
+  for (const std::uint64_t written : {1000, 50'000}) {
+    IoTrace trace;
+    for (std::uint64_t tsc = 1; tsc <= written; ++tsc) trace.event(tsc % 2, tsc, trace.tick);
+    model::Schema schema(trace, {});
+    model::Merge merge(trace, schema);
+    std::uint64_t given = 0;
+    const auto take_all = [&] {
+      for (model::Batch batch; merge.next(batch);) {
+        for (const model::Event& event : batch.events) ASSERT_EQ(event.tsc, ++given);
+      }
+    };
+    merge.poll(false, written - 10);
+    take_all();
+    EXPECT_EQ(given, written == 1000 ? 0 : written - 10);
+    merge.poll(false, written - 10);
+    take_all();
+    EXPECT_EQ(given, written);
+  }
+}
+
 TEST(Merge, EventThatIsTooLateForTheWindowStaysWhereItArrives) {
   for (const std::uint64_t later : {model::kReorderWindow, model::kReorderWindow + 1}) {
     IoTrace trace;

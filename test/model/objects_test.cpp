@@ -43,6 +43,16 @@ TEST_F(Objects, AreNumberedByTypeWhenTheyBeginAndAgeFromThen) {
                                    "ends i0 +18", "ends r0 +25", "begins r2"));
 }
 
+TEST_F(Objects, OpenOnesOutlastAnyNumberOfAddressesThatAreUsedOnce) {
+  constexpr std::uint64_t kShortLived = 20'000;
+  event(0, 1, req_new, {1});
+  for (std::uint64_t i = 1; i <= kShortLived; ++i) request(0, 10 * i, 10 * i + 5, 1 + i);
+  event(0, 1'000'001, req_done, {1});
+  const Lines lines = story();
+  EXPECT_EQ(lines.back(), "ends r0 +1000000");
+  EXPECT_THAT(lines, Contains(testing::EndsWith(" +5")).Times(kShortLived));
+}
+
 TEST_F(Objects, EventsAfterAnEndBelongToNoObject) {
   request(0, 10, 20);
   event(0, 30, req_step, {1});

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <bit>
 #include <limits>
 
@@ -54,6 +56,17 @@ Trace Size of lcore (0): 4
  0:   4000.000         REQ_DONE                              id:    N/A
 )");
   EXPECT_EQ(result.err, "");
+}
+
+TEST_F(Dump, SizesOfEveryLengthAreRightAlignedInSixColumns) {
+  const std::vector<std::uint64_t> sizes = {1,      9,       10,        100,       4096,
+                                            10'001, 999'999, 1'000'000, UINT64_MAX};
+  for (const std::uint64_t size : sizes) event(0, 5, req_new, {.object = 1, .size = size});
+  const std::vector<std::string> lines = text();
+  ASSERT_EQ(lines.size(), sizes.size());
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    EXPECT_THAT(lines[i], HasSubstr(fmt::format("size: {:>6} id:", sizes[i])));
+  }
 }
 
 TEST_F(Dump, JsonlHasOneWholeObjectPerLine) {

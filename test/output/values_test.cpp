@@ -4,6 +4,7 @@
 #include <random>
 
 #include "output/buffer.hpp"
+#include "output/recent_numbers.hpp"
 #include "output/table.hpp"
 #include "support/json.hpp"
 
@@ -37,6 +38,21 @@ TEST(Digits, AgreeWithFmtAroundEveryPowerAndAtRandom) {
               fmt::format("{:#x}", value));
     ASSERT_EQ(placed([&](char* at) { return output::put_microseconds(at, value); }),
               fmt::format("{}.{:03}", value / 1000, value % 1000));
+  }
+}
+
+TEST(Digits, ThatAreRememberedAreNeverAnotherNumbers) {
+  output::RecentNumbers recent;
+  output::RisingNumber rising;
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 5000; ++round) {
+    const std::uint64_t round_number = (random() >> (round % 64)) / 100'000'000 * 100'000'000;
+    // Back and forth over a change of the upper digits, and from the largest numbers to the least.
+    for (const std::uint64_t value : {round_number, round_number, round_number - 1,
+                                      round_number + 1, UINT64_MAX, std::uint64_t{0}}) {
+      ASSERT_EQ(placed([&](char* at) { return recent.put(at, value); }), std::to_string(value));
+      ASSERT_EQ(placed([&](char* at) { return rising.put(at, value); }), std::to_string(value));
+    }
   }
 }
 

@@ -93,6 +93,17 @@ TEST_F(SegmentDamage, EventsWithoutTheirDescriptionStillPrint) {
   EXPECT_THAT(events[0]["name"].get<std::string>(), testing::StartsWith("UNKNOWN_"));
 }
 
+TEST_F(SegmentDamage, WrongHeadHidesNoBlock) {
+  abi::RingSlot slot{};
+  std::memcpy(&slot, &bytes_[abi::kSlotsOffset], sizeof slot);
+  ASSERT_GT(slot.head, 1U);
+  for (const std::uint64_t head :
+       {std::uint64_t{0}, slot.head - 1, slot.head + 1, slot.head + slot.blocks, UINT64_MAX}) {
+    save_with(abi::kSlotsOffset + offsetof(abi::RingSlot, head), head);
+    EXPECT_EQ(audit("damaged").kept, kEvents) << head;
+  }
+}
+
 TEST_F(SegmentDamage, AnyWordOfItsTablesMayBeWrong) {
   write_file("damaged", bytes_);
   const File file = File::open("damaged", O_RDWR);
