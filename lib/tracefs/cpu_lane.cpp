@@ -1,5 +1,7 @@
 #include "tracefs/cpu_lane.hpp"
 
+#include <algorithm>
+
 namespace shmtrace::tracefs {
 
 CpuLane::CpuLane(std::uint32_t cpu, std::vector<CpuBuffer> buffers, Decoder& decoder,
@@ -59,6 +61,10 @@ bool CpuLane::read(model::Words& out) {
     Input* input = oldest();
     if (input == nullptr) {
       if (std::exchange(must_finish_, false)) finish(out);
+      if (is_broken_off_ && !std::exchange(has_shown_break_, true)) {
+        const auto least = std::ranges::min_element(inputs_, {}, &Input::last_tsc);
+        model::append_loss(out, {least->last_tsc, UINT64_MAX});
+      }
       break;
     }
     take(*input, out);

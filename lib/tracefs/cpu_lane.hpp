@@ -19,6 +19,8 @@ class CpuLane : public model::Lane {
   /// Lets read() give the events up to this time, which must have passed. Until then, a buffer that
   /// is empty could still gain an event that is older than another buffer's.
   void reach(std::uint64_t tsc, bool is_last) noexcept;
+  /// Whatever follows the events up to the reach may be missing. Only the first call counts.
+  void break_off() noexcept { is_broken_off_ = true; }
   bool read(model::Words& out) override;
 
  private:
@@ -38,6 +40,8 @@ class CpuLane : public model::Lane {
   std::uint64_t since_;
   std::uint64_t reach_ = 0;
   bool must_finish_ = false;
+  bool is_broken_off_ = false;
+  bool has_shown_break_ = false;
 };
 
 }  // namespace shmtrace::tracefs

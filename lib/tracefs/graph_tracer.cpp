@@ -53,6 +53,10 @@ std::vector<std::string> graph_restrictions(const Instance& top) {
     settings.push_back(file + ": " + value.substr(0, line_end) +
                        (line_end != std::string::npos ? " and more" : ""));
   }
+  // The first hides calls in interrupts, and the second takes waiting out of a call's duration.
+  for (const std::string option : {"options/funcgraph-irqs", "options/sleep-time"}) {
+    if (top.read(option) == "0") settings.push_back(option + ": 0");
+  }
   const std::string mask = top.read("tracing_cpumask");
   int traced = 0;
   for (const char& digit : mask)

@@ -95,22 +95,39 @@ class KernelSource : public model::LiveSource {
   bool refresh(model::Reach reach) override {
     const bool is_running = inner_->refresh(reach);
     const bool is_last = !is_running || reach == model::Reach::last;
-    if (is_last) session_->stop();
+    const std::uint64_t now_ns = system_ns();
+    if (is_last || now_ns - checked_ns_ >= kLookIntervalNs) check_switch(now_ns);
+    if (is_last) {
+      session_->stop();
+      has_stopped_ = true;
+    }
     adopt_new_lanes();
     for (WatchedLane* lane : watched_) lane->look_ahead();
 
-    const std::uint64_t now_ns = system_ns();
     choose_cpus(is_last || now_ns - start_ns_ >= kSettlingNs);
     if (is_last || now_ns - counted_ns_ >= kCountIntervalNs) count_interrupts();
     if (is_last || reach == model::Reach::all || now_ns - looked_ns_ >= kLookIntervalNs) {
       looked_ns_ = now_ns;
       const std::uint64_t tsc = is_last ? UINT64_MAX : inner_->now();
-      for (CpuLane* lane : cpu_lanes_) lane->reach(tsc, is_last);
+      for (CpuLane* lane : cpu_lanes_) {
+        lane->reach(tsc, is_last);
+        if (was_switched_off_) lane->break_off();
+      }
     }
     return is_running;
   }
 
  private:
+  void check_switch(std::uint64_t now_ns) {
+    checked_ns_ = now_ns;
+    if (has_stopped_ || was_switched_off_ || !session_->is_switched_off()) return;
+    was_switched_off_ = true;
+    const std::string note =
+        "something else set the kernel's tracing_on to 0, so later kernel events are missing";
+    info().add_note(note);
+    problems().warn(note);
+  }
+
   void adopt_new_lanes() {
     while (watched_.size() < inner_->lane_count()) {
       auto lane = std::make_unique<WatchedLane>(inner_->open_lane(watched_.size()), sightings_);
@@ -174,7 +191,10 @@ class KernelSource : public model::LiveSource {
   std::uint64_t start_ns_ = system_ns();
   std::uint64_t looked_ns_ = 0;
   std::uint64_t counted_ns_ = 0;
+  std::uint64_t checked_ns_ = 0;
   bool is_limited_ = false;
+  bool has_stopped_ = false;
+  bool was_switched_off_ = false;
 };
 
 }  // namespace

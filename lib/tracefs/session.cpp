@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <random>
 
@@ -165,6 +166,11 @@ void Session::start(const model::Process& process) {
 
 void Session::stop() const {
   for (const Instance* tracer : tracers_) tracer->write("tracing_on", "0");
+}
+
+bool Session::is_switched_off() const {
+  return std::ranges::any_of(
+      tracers_, [](const Instance* tracer) { return tracer->read("tracing_on") == "0"; });
 }
 
 void Session::limit_to(const std::set<std::uint32_t>& cpus) const {

@@ -41,6 +41,8 @@ class Session {
   void start(const model::Process& process);
   void limit_to(const std::set<std::uint32_t>& cpus) const;
   void stop() const;
+  /// Anyone with the rights can switch it off, and so can a `traceoff` trigger.
+  [[nodiscard]] bool is_switched_off() const;
 
   [[nodiscard]] const std::vector<std::uint32_t>& cpus() const noexcept { return cpus_; }
   [[nodiscard]] std::vector<CpuBuffer> open_buffers(std::uint32_t cpu) const;

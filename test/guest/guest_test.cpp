@@ -122,8 +122,10 @@ void check_container() {
 
 void check_overrun() {
   expect_step("overrun", 0, "raise --kernel-buffer");
+  expect_step("overrun", 0, "set the kernel's tracing_on to 0");
   const std::string stats = read_file("overrun.stats");
   const Json cpu = tool_json({"info", "-f", "overrun.trace"})["kernel_cpus"][0];
+  EXPECT_TRUE(cpu.contains("uncounted_loss"));
   EXPECT_EQ(cpu["lost"], number_after(stats, "\noverrun:"));
   EXPECT_EQ(cpu["kept"], number_after(stats, "entries:") + number_after(stats, "read events:"));
   EXPECT_EQ(tool_json({"stalls", "-f", "overrun.trace"})["totals"][0]["kernel_events_lost"], true);

@@ -122,10 +122,12 @@ TEST_F(Tracefs, GraphNamesTheSettingsThatHideCallsAndSparesALaterUsersTracer) {
   EXPECT_THAT(graph_restrictions(top), IsEmpty());
   put("tracing/tracing_cpumask", "2\n");
   put("tracing/max_graph_depth", "3\n");
+  put("tracing/options/funcgraph-irqs", "0\n");
+  put("tracing/options/sleep-time", "1\n");
   put("tracing/set_ftrace_filter", "schedule\nkfree\n");
   EXPECT_THAT(graph_restrictions(top),
               ElementsAre("max_graph_depth: 3", "set_ftrace_filter: schedule and more",
-                          "tracing_cpumask: 2"));
+                          "options/funcgraph-irqs: 0", "tracing_cpumask: 2"));
   put("tracing/current_tracer", "blk\n");
   restore_graph_tracer(top, "local,1");
   EXPECT_EQ(top.read("current_tracer"), "blk");
@@ -268,6 +270,14 @@ TEST_F(Lanes, PlaceAndCountEachLoss) {
   EXPECT_THAT(read(lane, 400), ElementsAre("101|<idle>|1", "lost 40 after 101", "300|<idle>|2"));
   put("cpu/stats", "overrun: 40\ncommit overrun: 2\ndropped events: 1\n");
   EXPECT_THAT(read(lane), ElementsAre("lost 3 after 300"));
+}
+
+TEST_F(Lanes, ShowOnceWhereTracingWasSwitchedOff) {
+  CpuLane lane = lane_of(buffer("cpu", page(100, {number(1, 1)})));
+  lane.break_off();
+  EXPECT_THAT(read(lane, 400), ElementsAre("101|<idle>|1", "lost 0 after 101"));
+  lane.break_off();
+  EXPECT_THAT(read(lane), IsEmpty());
 }
 
 TEST_F(Lanes, RefuseAPageThatIsShorterThanItsHeaderSays) {
