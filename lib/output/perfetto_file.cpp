@@ -24,6 +24,7 @@ enum : std::uint32_t {
   track_descriptor = 60,
 };
 constexpr std::uint32_t kStateCleared = 1;
+constexpr std::uint32_t kNeedsState = 2;
 }  // namespace packet
 namespace track_event {
 enum : std::uint32_t {
@@ -141,6 +142,8 @@ void File::add_packet(std::uint32_t field, Time time) {
   pbf_writer writer(packet_);
   if (time != kNever) writer.add_uint64(packet::timestamp, time);
   writer.add_uint32(packet::sequence_id, 1);
+  // Its names are interned.
+  if (field == packet::track_event) writer.add_uint32(packet::sequence_flags, packet::kNeedsState);
   writer.add_message(field, body_);
   body_.clear();
   pbf_writer(out_).add_message(kTracePacket, packet_);
