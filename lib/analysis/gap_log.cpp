@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/line_reader.hpp"
 #include "base/strings.hpp"
 #include "model/cpu_map.hpp"
 
@@ -13,36 +14,8 @@ namespace shmtrace::analysis {
 namespace {
 
 constexpr std::size_t kNoColumn = SIZE_MAX;
-constexpr std::size_t kLongestLine = 4096;
 constexpr std::array<std::string_view, 4> kColumns = {"cpu", "tid", "start", "end"};
 constexpr std::size_t kTid = 1;
-
-/// Calls `visit` with each line, in UTF-8 or in UTF-16 as Windows saves it, with any line ends.
-template <class Visit>
-void for_each_line(const File& file, Visit visit) {
-  constexpr std::size_t kPieceBytes = 1 << 16;
-  const std::string mark = file.read_string(0, 3);
-  const bool is_big_endian = mark.starts_with("\xfe\xff");
-  const std::size_t width = is_big_endian || mark.starts_with("\xff\xfe") ? 2 : 1;
-  std::uint64_t offset = width == 2 ? 2 : 0;
-  std::string line;
-  char previous = 0;
-  for (std::string piece; !(piece = file.read_string(offset, kPieceBytes)).empty();
-       offset += piece.size()) {
-    for (std::size_t at = 0; at + width <= piece.size(); at += width) {
-      const bool is_wide = width == 2 && piece[at + (is_big_endian ? 0 : 1)] != 0;
-      const char byte = is_wide ? '?' : piece[at + (is_big_endian ? 1 : 0)];
-      if (byte != '\n' && byte != '\r') {
-        if (line.size() < kLongestLine) line.push_back(byte);
-      } else if (byte == '\r' || previous != '\r') {
-        visit(line);
-        line.clear();
-      }
-      previous = byte;
-    }
-  }
-  visit(line);
-}
 
 /// Tabs come first, so that "1,234" between them stays one cell, and is refused.
 std::vector<std::string_view> cells_of(std::string_view line) {
@@ -182,7 +155,9 @@ class Parser {
 
 GapLog read_gap_log(const File& file, model::Problems& problems) {
   Parser parser(file.name());
-  for_each_line(file, [&](std::string_view line) { parser.take(line); });
+  for (LineReader lines(file); const auto line = lines.next();) {
+    for (const std::string_view row : split(*line, '\r')) parser.take(row);  // Ends may be mixed.
+  }
   return parser.finish(problems);
 }
 
