@@ -3,6 +3,9 @@
 #include <shmtrace/abi/ring.hpp>
 
 #include <cstring>
+#include <exception>
+
+#include "base/error.hpp"
 
 namespace shmtrace::catalog {
 namespace {
@@ -20,11 +23,17 @@ std::string make_entry(EntryKind kind, const ByteWriter& fields) {
 }
 
 void for_each_entry(std::string_view entries, const EntryVisitor& visit) {
+  std::exception_ptr first_failure;
   for (ByteReader in(entries); !in.at_end();) {
     const auto kind = static_cast<EntryKind>(in.number(UINT8_MAX));
     ByteReader fields(in.text());
-    visit(kind, fields);
+    try {
+      visit(kind, fields);
+    } catch (const Error&) {
+      if (!first_failure) first_failure = std::current_exception();
+    }
   }
+  if (first_failure) std::rethrow_exception(first_failure);
 }
 
 std::string frame(std::string_view entry) {

@@ -26,7 +26,7 @@ enum class EntryKind : std::uint8_t {
 using EntryVisitor = std::function<void(EntryKind, ByteReader&)>;
 
 [[nodiscard]] std::string make_entry(EntryKind kind, const ByteWriter& fields);
-/// Throws Error if `entries` is malformed.
+/// Throws Error if `entries` is malformed, once it has visited every entry that it can find.
 void for_each_entry(std::string_view entries, const EntryVisitor& visit);
 
 /// In a segment each entry follows a word with its length and checksum, because a copy of the file

@@ -275,5 +275,15 @@ TEST_F(Format, RotationKeepsTheNewestEventsTheirLossMarksAndTheCount) {
   }
 }
 
+TEST(Metadata, MalformedEntrySparesThoseAfterIt) {
+  using catalog::EntryKind;
+  model::TraceInfo info;
+  model::MetadataDecoder decoder(info);
+  const std::string entries = catalog::make_entry(EntryKind::owner, ByteWriter().number(1)) +
+                              catalog::make_entry(EntryKind::note, ByteWriter().text("kept"));
+  EXPECT_THROW(catalog::for_each_entry(entries, std::ref(decoder)), Error);
+  EXPECT_THAT(info.notes, testing::ElementsAre("kept"));
+}
+
 }  // namespace
 }  // namespace shmtrace::test
