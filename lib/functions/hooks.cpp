@@ -120,13 +120,16 @@ bool begin_slowly(Thread& thread, std::uintptr_t sp) noexcept {
   set_busy(0);
 }
 
+// Reading the counter waits for earlier instructions, so these two do it first.
+
 [[gnu::noinline]] void enter(std::uintptr_t function, std::uintptr_t site, std::uintptr_t sp,
                              std::uintptr_t pc, std::uint64_t switches) noexcept {
   Thread& thread = this_thread;
-  if (thread.busy_sp == 0) [[likely]] {
+  if (thread.busy_sp == 0 && switches == thread.plain_switches) [[likely]] {
     set_busy(sp);
+    const std::uint64_t now = shmtrace_read_counter();
     const Hooked entry{function, site, sp, pc};
-    if (switches == thread.plain_switches && thread.calls.is_plain_entry(entry) &&
+    if (thread.calls.is_plain_entry(entry) &&
         thread.locator.is_recent(function, thread.calls.call_site(entry))) [[likely]] {
       const abi::Location caller = thread.locator.locate_recent(thread.calls.call_site(entry));
       const std::uint32_t depth = thread.calls.top().callee_depth;
@@ -134,7 +137,7 @@ bool begin_slowly(Thread& thread, std::uintptr_t sp) noexcept {
       call.location = thread.locator.locate_recent(function);
       call.callee_depth = depth + 1;
       call.is_written = true;
-      write_entry(switches, call, caller, shmtrace_read_counter());
+      write_entry(switches, call, caller, now);
       return set_busy(0);
     }
     set_busy(0);
@@ -145,13 +148,13 @@ bool begin_slowly(Thread& thread, std::uintptr_t sp) noexcept {
 [[gnu::noinline]] void leave(std::uintptr_t function, std::uintptr_t site, std::uintptr_t sp,
                              std::uintptr_t pc, std::uint64_t switches) noexcept {
   Thread& thread = this_thread;
-  if (thread.busy_sp == 0) [[likely]] {
+  if (thread.busy_sp == 0 && switches == thread.plain_switches) [[likely]] {
     set_busy(sp);
-    if (switches == thread.plain_switches && thread.calls.is_plain_exit({function, site, sp, pc}))
-        [[likely]] {
+    const std::uint64_t now = shmtrace_read_counter();
+    if (thread.calls.is_plain_exit({function, site, sp, pc})) [[likely]] {
       const OpenCall& call = thread.calls.top();
       thread.calls.pop();
-      write_exit(switches, call, shmtrace_read_counter());
+      write_exit(switches, call, now);
       return set_busy(0);
     }
     set_busy(0);
