@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -12,8 +13,20 @@ namespace shmtrace::kernel {
 [[nodiscard]] constexpr bool is_blank(char letter) noexcept {
   return letter == ' ' || letter == '\t';
 }
+
+/// A table of the letters, digits, underscore and `others`, which is quicker than comparisons.
+[[nodiscard]] constexpr std::array<bool, 256> name_letters_and(std::string_view others) noexcept {
+  std::array<bool, 256> table{};
+  for (const char letter : others) table[static_cast<std::uint8_t>(letter)] = true;
+  for (std::size_t i = 0; i < 26; ++i) table['a' + i] = table['A' + i] = table['0' + i % 10] = true;
+  table['_'] = true;
+  return table;
+}
+inline constexpr std::array<bool, 256> kNameLetters = name_letters_and("");
+inline constexpr std::array<bool, 256> kDottedNameLetters = name_letters_and(".");
+
 [[nodiscard]] constexpr bool is_name_letter(char letter) noexcept {
-  return is_digit(letter) || letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+  return kNameLetters[static_cast<std::uint8_t>(letter)];
 }
 
 /// For the few letters of a name, which a call to memcmp would take longer over.
@@ -59,13 +72,20 @@ class Scanner {
     return {start, stop};
   }
   std::size_t blanks() noexcept {
-    return take_while([](char letter) { return is_blank(letter); }).size();
+    const char* start = at_;
+    while (end_ - at_ >= 4 && std::memcmp(at_, "    ", 4) == 0) at_ += 4;  // Columns are padded.
+    take_while([](char letter) { return is_blank(letter); });
+    return static_cast<std::size_t>(at_ - start);
   }
   std::string_view word() noexcept {
     return take_while([](char letter) { return !is_blank(letter); });
   }
   std::string_view name() noexcept {
     return take_while([](char letter) { return is_name_letter(letter); });
+  }
+  std::string_view dotted_name() noexcept {
+    return take_while(
+        [](char letter) { return kDottedNameLetters[static_cast<std::uint8_t>(letter)]; });
   }
 
   /// Decimal digits.

@@ -98,8 +98,7 @@ class TextParser {
 
   bool take_event(const EventLine& event) {
     Scanner in(event.body);
-    std::string_view name =
-        in.take_while([](char letter) { return is_name_letter(letter) || letter == '.'; });
+    std::string_view name = in.dotted_name();
     if (name.empty() || !in.take(':')) return take_unnamed(event, name, in.rest());
     const std::string_view padded = in.rest();
     in.blanks();

@@ -37,7 +37,7 @@ RecordWriter& RecordWriter::number(std::uint64_t value) {
   return *this;
 }
 
-RecordWriter& RecordWriter::text(std::string_view value) {
+[[gnu::flatten]] RecordWriter& RecordWriter::text(std::string_view value) {
   constexpr std::size_t kMostWords = SHMTRACE_RECORD_WORDS_MASK - catalog::kMaxArguments;
   const std::size_t at = out_.size();
   const std::size_t room = (kMostWords - std::min(at - start_, kMostWords - 1)) * 8 - 2;
