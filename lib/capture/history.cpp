@@ -1,5 +1,8 @@
 #include "capture/history.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -8,6 +11,17 @@ namespace {
 
 constexpr std::size_t kPieceWords = std::size_t{1} << 15;
 constexpr std::size_t kMostUnused = 32;
+
+/// Faults the memory in with one call, since a fault for each page would slow a busy watch until
+/// its history is full. Kernels before 5.14 refuse, which does no harm.
+void reserve_piece(model::Words& words) {
+  constexpr int kPopulateWrite = 23;
+  words.reserve(kPieceWords);
+  char* start = reinterpret_cast<char*>(words.data());
+  const std::size_t into_page =
+      reinterpret_cast<std::uintptr_t>(start) % static_cast<std::size_t>(getpagesize());
+  madvise(start - into_page, into_page + 8 * kPieceWords, kPopulateWrite);
+}
 
 }  // namespace
 
@@ -99,7 +113,7 @@ void History::add(Kept& lane, model::Record records) {
       fresh.words = std::move(unused_.back());
       unused_.pop_back();
     }
-    if (is_full) fresh.words.reserve(kPieceWords);
+    if (is_full && fresh.words.capacity() < kPieceWords) reserve_piece(fresh.words);
     bytes_ += fresh.bytes();
   }
   Piece& piece = *lane.pieces.back();
