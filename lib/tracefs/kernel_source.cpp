@@ -75,8 +75,9 @@ class KernelSource : public model::LiveSource {
       : LiveSource(inner->problems(), inner->shared_info()),
         inner_(std::move(inner)),
         session_(std::move(session)) {
-    session_->start(info().process);
+    // The time comes first, or the lanes would discard what the kernel wrote between the two.
     start_tsc_ = inner_->now();
+    session_->start(info().process);
     count_interrupts();
     for (const auto& description : session_->decoder().descriptions()) {
       info().tracepoints.push_back(description);

@@ -149,6 +149,7 @@ overrun() {
   written=$(awk '/^(overrun|entries|read events):/ { n += $NF } END { print n }' "$stats")
   await "awk '/^overrun:/ { exit \$2 <= $written }' $stats"
   echo 0 >"$instance/tracing_on"
+  taskset 2 true # CPU 1 has finished the event that it was writing, if any.
   cp "$stats" overrun.stats
   kill -CONT $job
   end overrun $job TERM
