@@ -1,2 +1,2 @@
-shmtrace_test(guest)
+shmtrace_test(guest ALONE)
 add_dependencies(guest_test storage_target steered_application)
