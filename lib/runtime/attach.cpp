@@ -55,18 +55,23 @@ Writer* add_ring(Session& session, std::uint64_t blocks) noexcept {
   const std::uint64_t bytes = blocks * sizeof(abi::Block);
   const std::uint64_t extent = abi::round_up(bytes, abi::kMapAlignment);
   std::uint64_t offset = 0;
+  Descriptor file;
+  int error = EUSERS;
   {
     const SegmentLock lock;
     if (session.rings + session.rings_under_way < session.config.identity.max_threads) {
+      file = open_for_growth(session);
+      error = errno;
+    }
+    if (file) {
       ++session.rings_under_way;
       offset = std::exchange(session.file_end, session.file_end + extent);
     }
   }
-  errno = EUSERS;
-  if (offset == 0) return nullptr;
+  errno = error;
+  if (!file) return nullptr;
 
-  const Descriptor file = open_for_growth(session);
-  auto* writer = file ? static_cast<Writer*>(map_private(sizeof(Writer))) : nullptr;
+  auto* writer = static_cast<Writer*>(map_private(sizeof(Writer)));
   void* ring = writer != nullptr ? reserve_and_map(session, file.get(), offset, bytes) : nullptr;
   const SegmentLock lock;  // Its end puts errno back.
   --session.rings_under_way;

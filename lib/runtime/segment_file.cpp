@@ -143,6 +143,7 @@ int publish_file(Session& session) noexcept {
 
 void close_file(Session& session) noexcept {
   if (is_open_on_file(session.fd, session)) close(session.fd);
+  session.fd = -1;
   if (session.liveness_page != nullptr) munmap(session.liveness_page, kSmallestPage);
   session.liveness_page = nullptr;
 }
@@ -154,9 +155,12 @@ void discard_file(Session& session) noexcept {
 }
 
 Descriptor open_for_growth(const Session& session) noexcept {
-  // A duplicate, so that it stays ours if another thread closes the original meanwhile.
+  // A duplicate stays ours if the original is closed. It is checked beforehand, since closing a
+  // duplicate of the application's file would drop its locks, and again in case it has just
+  // changed.
   if (is_open_on_file(session.fd, session)) {
-    return Descriptor(fcntl(session.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    Descriptor duplicate(fcntl(session.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    if (is_open_on_file(duplicate.get(), session)) return duplicate;
   }
   Descriptor file(open(session.path.data(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
   if (is_open_on_file(file.get(), session)) return file;

@@ -27,7 +27,8 @@ void discard_file(Session& session) noexcept;
 /// Closes the session's descriptor, unless the application has closed it already.
 void close_file(Session& session) noexcept;
 
-/// A descriptor of the session's file, even if the application has closed ours.
+/// A descriptor of the session's file, even if the application has closed ours. Hold the
+/// SegmentLock, or a tracer that stops could close ours meanwhile.
 [[nodiscard]] Descriptor open_for_growth(const Session& session) noexcept;
 
 /// Allocates that part of the file, maps it, and faults it in. Null, with errno set, on failure.

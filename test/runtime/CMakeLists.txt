@@ -9,6 +9,7 @@ set_target_properties(test_plugin PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 add_dependencies(runtime_test test_plugin)
 
+shmtrace_test_program(runtime reused_descriptor reused_descriptor.cpp)
 shmtrace_test_program(runtime static_lifetimes static_lifetimes.cpp)
 
 # Its files each have their own tracepoints, in variables of the same names.

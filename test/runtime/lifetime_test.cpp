@@ -127,6 +127,13 @@ TEST_F(Lifetime, ClosingEveryDescriptorKeepsTheSegmentLiveAndOtherFilesSafe) {
   EXPECT_EQ(read_file("bystander"), "");
 }
 
+TEST_F(Lifetime, FileThatTakesTheDescriptorsNumberWhileAThreadAttachesIsNotWritten) {
+  write_file("bystander", "");
+  ASSERT_EQ(run({program("reused_descriptor")}).status, 0);
+  EXPECT_EQ(std::filesystem::file_size("bystander"), 0U);
+  EXPECT_EQ(tool_jsonl({}).size(), 1U);
+}
+
 TEST_F(Lifetime, StoppingTwiceOrAfterAFailedStartIsHarmless) {
   shmtrace_stop();
   EXPECT_FALSE(Tracer({.name = "a/b"}));
