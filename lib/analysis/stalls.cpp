@@ -61,10 +61,10 @@ class Ranker {
       : reader_(reader), selects_objects_(selects_objects), top_(top), lives_(reader.info()) {}
 
   void take(const Event& event) {
-    if (event.thread->kind >= model::ThreadKind::unknown) return;
     while (threads_.size() <= event.thread->index) {
+      const model::Stream& stream = reader_.streams()[threads_.size()];
       threads_.emplace_back(top_).is_selected =
-          reader_.selector().includes(reader_.streams()[threads_.size()]);
+          stream.kind < model::ThreadKind::unknown && reader_.selector().includes(stream);
     }
     ThreadState& thread = threads_[event.thread->index];
     if (event.kind == Kind::loss) {

@@ -59,6 +59,8 @@ Tracepoint& Schema::add(Description description, Kind kind) {
   static_cast<Description&>(added) = std::move(description);
   added.index = static_cast<std::uint32_t>(tracepoints_.size() - 1);
   added.kind = kind;
+  // The analyses follow objects through the application's events only, whatever a file claims.
+  if (kind != Kind::tracepoint) added.role = Role::none;
   if (added.role != Role::none) added.type = type_index(added.object);
   for (const catalog::Relation& relation : added.relations) {
     const std::uint16_t type = type_index(relation.type);

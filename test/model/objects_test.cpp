@@ -43,6 +43,13 @@ TEST_F(Objects, AreNumberedByTypeWhenTheyBeginAndAgeFromThen) {
                                    "ends i0 +18", "ends r0 +25", "begins r2"));
 }
 
+TEST_F(Objects, KernelEventThatClaimsARoleBeginsNone) {
+  info().tracepoints.front().id = model::kFirstKernelId;
+  event(0, 10, model::kFirstKernelId, {7});
+  event(0, 20, req_done, {7});
+  EXPECT_THAT(story(), ElementsAre("none", "no_begin"));
+}
+
 TEST_F(Objects, OpenOnesOutlastAnyNumberOfAddressesThatAreUsedOnce) {
   constexpr std::uint64_t kShortLived = 20'000;
   event(0, 1, req_new, {1});

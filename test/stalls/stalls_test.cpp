@@ -69,6 +69,14 @@ TEST_F(Stalls, ThreadDelaysAnObjectOnlyUntilItHandsItOn) {
   EXPECT_THAT(found(), ElementsAre("silence on 1 from 20 to 1000: r0"));
 }
 
+TEST_F(Stalls, ObjectThatBeginsOnAnUnknownThreadStillWaitsForTheOthers) {
+  model::RecordWriter(words({.kind = model::ThreadKind::unknown}), req_new, 10, 0).object(1, false);
+  event(1, 20, tick);
+  event(1, 1000, req_done, {1});
+  info().process.dialect = model::Dialect::spdk;
+  EXPECT_THAT(found(), ElementsAre("silence on 1 from 20 to 1000: r0"));
+}
+
 TEST_F(Stalls, HeartbeatNamesWhatWasBeingHandledAndWhatWaited) {
   event(0, 100, req_new, {1});
   request(0, 1010, 1020, 2);  // Over before the thread hung.
