@@ -135,7 +135,7 @@ std::string waterfall_row(const analysis::Timeline& timeline, const std::string&
     const analysis::TimelineEvent* from = std::exchange(before, &event);
     if (from == nullptr || event.tsc < timeline.begin_tsc || from->tsc > timeline.end_tsc) continue;
     const double start = ns_of(from->tsc);
-    const double end = ns_of(event.tsc);
+    const double end = std::max(start, ns_of(event.tsc));  // It may have come too late to sort.
     const std::string duration =
         format_duration(scale.ns(event.tsc - std::min(event.tsc, from->tsc)));
     const std::string title = from->name + " → " + event.name + ": " + duration;
