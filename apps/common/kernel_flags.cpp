@@ -1,7 +1,7 @@
 #include "common/kernel_flags.hpp"
 
 #include "base/strings.hpp"
-#include "tracefs/kernel_source.hpp"
+#include "formats/ftrace/live/kernel_source.hpp"
 
 namespace shmtrace::app {
 

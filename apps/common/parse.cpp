@@ -8,7 +8,7 @@
 #include "base/strings.hpp"
 #include "common/flags.hpp"
 #include "common/manual.hpp"
-#include "output/sink.hpp"
+#include "output/common/sink.hpp"
 
 namespace shmtrace::app {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "base/clock.hpp"
 #include "base/strings.hpp"
-#include "output/buffer.hpp"
-#include "output/sink.hpp"
+#include "output/common/buffer.hpp"
+#include "output/common/sink.hpp"
 
 namespace shmtrace::app {
 namespace {

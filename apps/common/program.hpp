@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/flags.hpp"
-#include "input/discovery.hpp"
+#include "read/input/discovery.hpp"
 #include "model/problems.hpp"
 
 namespace shmtrace::app {

@@ -4,7 +4,7 @@
 
 #include "base/clock.hpp"
 #include "common/program.hpp"
-#include "output/table.hpp"
+#include "output/text/table.hpp"
 
 namespace shmtrace::app {
 

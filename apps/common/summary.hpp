@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "recording/writer.hpp"
+#include "formats/recording/writer.hpp"
 
 namespace shmtrace::app {
 

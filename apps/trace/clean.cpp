@@ -1,8 +1,8 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/units.hpp"
-#include "output/buffer.hpp"
-#include "output/sink.hpp"
+#include "output/common/buffer.hpp"
+#include "output/common/sink.hpp"
 #include "trace/command.hpp"
 
 namespace shmtrace::app {

@@ -1,7 +1,7 @@
 #include "base/error.hpp"
-#include "output/latency.hpp"
-#include "output/latency_words.hpp"
-#include "output/sink.hpp"
+#include "output/text/latency.hpp"
+#include "output/common/latency_words.hpp"
+#include "output/common/sink.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 

@@ -1,4 +1,4 @@
-#include "output/dump.hpp"
+#include "output/dump/dump.hpp"
 
 #include <poll.h>
 #include <unistd.h>

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/strings.hpp"
-#include "filter/event_list.hpp"
-#include "output/json_document.hpp"
-#include "output/sink.hpp"
-#include "output/table.hpp"
-#include "segment/switch_states.hpp"
+#include "shared/filter/event_list.hpp"
+#include "output/json/document.hpp"
+#include "output/common/sink.hpp"
+#include "output/text/table.hpp"
+#include "formats/segment/switch_states.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 

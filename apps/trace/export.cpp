@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "analysis/stalls.hpp"
+#include "analysis/stalls/stalls.hpp"
 #include "base/units.hpp"
 #include "common/summary.hpp"
-#include "output/perfetto.hpp"
-#include "recording/output_file.hpp"
+#include "output/perfetto/perfetto.hpp"
+#include "formats/recording/output_file.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 

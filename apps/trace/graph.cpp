@@ -1,6 +1,6 @@
-#include "output/graph.hpp"
+#include "output/text/graph.hpp"
 
-#include "symbols/attachments.hpp"
+#include "model/attachments.hpp"
 #include "trace/hooks.hpp"
 
 namespace shmtrace::app {

@@ -4,8 +4,8 @@
 
 #include "base/strings.hpp"
 #include "base/units.hpp"
-#include "output/table.hpp"
-#include "tracefs/interrupts.hpp"
+#include "output/text/table.hpp"
+#include "formats/ftrace/live/interrupts.hpp"
 
 namespace shmtrace::app {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/trace_info.hpp"
-#include "output/json_document.hpp"
+#include "output/json/document.hpp"
 
 namespace shmtrace::app {
 

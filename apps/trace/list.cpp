@@ -1,8 +1,8 @@
 #include "base/file.hpp"
 #include "base/units.hpp"
-#include "output/json_document.hpp"
-#include "output/sink.hpp"
-#include "output/table.hpp"
+#include "output/json/document.hpp"
+#include "output/common/sink.hpp"
+#include "output/text/table.hpp"
 #include "trace/command.hpp"
 
 namespace shmtrace::app {

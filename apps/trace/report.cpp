@@ -1,8 +1,8 @@
-#include "output/report.hpp"
+#include "output/html/report.hpp"
 
 #include "base/error.hpp"
-#include "output/latency_words.hpp"
-#include "recording/output_file.hpp"
+#include "output/common/latency_words.hpp"
+#include "formats/recording/output_file.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 

@@ -1,8 +1,8 @@
-#include "capture/snapshot.hpp"
+#include "capture/record/snapshot.hpp"
 
 #include "common/summary.hpp"
-#include "model/reader.hpp"
-#include "recording/output_file.hpp"
+#include "read/core/reader.hpp"
+#include "formats/recording/output_file.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 

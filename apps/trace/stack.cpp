@@ -1,11 +1,11 @@
-#include "analysis/stacks.hpp"
-#include "control/tracers.hpp"
-#include "kernel/stack_text.hpp"
-#include "output/sink.hpp"
-#include "output/stacks.hpp"
-#include "symbols/attachments.hpp"
+#include "analysis/calls/stacks.hpp"
+#include "shared/control/tracers.hpp"
+#include "formats/ftrace/text/stack_text.hpp"
+#include "output/common/sink.hpp"
+#include "output/text/stacks.hpp"
+#include "model/attachments.hpp"
 #include "trace/hooks.hpp"
-#include "tracefs/stack_tracer.hpp"
+#include "formats/ftrace/live/stack_tracer.hpp"
 
 namespace shmtrace::app {
 namespace {

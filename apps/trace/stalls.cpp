@@ -1,9 +1,9 @@
-#include "analysis/stalls.hpp"
+#include "analysis/stalls/stalls.hpp"
 
 #include <algorithm>
 
-#include "analysis/gap_stalls.hpp"
-#include "output/stalls.hpp"
+#include "analysis/stalls/logged_stalls.hpp"
+#include "output/text/stalls.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 

@@ -1,6 +1,6 @@
 // The commands that change a running process's switches. Each is a call to the Panel.
 #include "base/strings.hpp"
-#include "filter/event_list.hpp"
+#include "shared/filter/event_list.hpp"
 #include "trace/steering.hpp"
 
 namespace shmtrace::app {

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "spdk/geometry.hpp"
+#include "formats/spdk/geometry.hpp"
 
 namespace shmtrace::app {
 namespace {

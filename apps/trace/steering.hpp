@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "segment/controller.hpp"
+#include "formats/segment/controller.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 

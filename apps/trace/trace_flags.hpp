@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "common/flags.hpp"
-#include "input/discovery.hpp"
-#include "input/open.hpp"
-#include "model/selection.hpp"
+#include "read/input/discovery.hpp"
+#include "read/input/open.hpp"
+#include "read/core/selection.hpp"
 
 namespace shmtrace::app {
 

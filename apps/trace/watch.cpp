@@ -1,14 +1,14 @@
-#include "capture/watch.hpp"
+#include "capture/watch/watch.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/clock.hpp"
-#include "capture/watch_files.hpp"
+#include "capture/watch/files.hpp"
 #include "common/kernel_flags.hpp"
-#include "output/buffer.hpp"
-#include "output/sink.hpp"
+#include "output/common/buffer.hpp"
+#include "output/common/sink.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "input/discovery.hpp"
+#include "read/input/discovery.hpp"
 
 namespace shmtrace::app {
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
-#include "capture/recorder.hpp"
+#include "capture/record/recorder.hpp"
 #include "common/kernel_flags.hpp"
 #include "common/program.hpp"
 #include "common/summary.hpp"
-#include "filter/event_list.hpp"
-#include "input/open.hpp"
-#include "recording/output_file.hpp"
+#include "shared/filter/event_list.hpp"
+#include "read/input/open.hpp"
+#include "formats/recording/output_file.hpp"
 #include "trace_record/child.hpp"
 
 namespace shmtrace::app {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "catalog/description.hpp"
+#include "shared/catalog/description.hpp"
 #include "model/record.hpp"
 
 namespace shmtrace::model {

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "catalog/entries.hpp"
+#include "shared/catalog/entries.hpp"
 #include "model/trace_info.hpp"
 
 namespace shmtrace::model {

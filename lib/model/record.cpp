@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "catalog/description.hpp"
+#include "shared/catalog/description.hpp"
 
 namespace shmtrace::model {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "filter/event_list.hpp"
+#include "shared/filter/event_list.hpp"
 #include "model/event.hpp"
 #include "model/source.hpp"
 

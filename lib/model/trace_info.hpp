@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "catalog/description.hpp"
+#include "shared/catalog/description.hpp"
 #include "model/owners.hpp"
 #include "model/record.hpp"
 

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <span>
 
-#include "symbols/short_name.hpp"
+#include "base/short_name.hpp"
 
 namespace shmtrace::symbols {
 namespace {

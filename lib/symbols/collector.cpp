@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "base/bytes.hpp"
-#include "symbols/attachments.hpp"
+#include "model/attachments.hpp"
 #include "symbols/symbols.hpp"
 
 namespace shmtrace::symbols {

@@ -9,8 +9,8 @@
 #include <set>
 
 #include "base/strings.hpp"
-#include "symbols/attachments.hpp"
-#include "symbols/short_name.hpp"
+#include "model/attachments.hpp"
+#include "base/short_name.hpp"
 
 namespace shmtrace::symbols {
 namespace {

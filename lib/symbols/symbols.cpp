@@ -5,7 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "base/strings.hpp"
-#include "symbols/attachments.hpp"
+#include "model/attachments.hpp"
 #include "symbols/module_files.hpp"
 
 namespace shmtrace::symbols {

@@ -5,18 +5,18 @@
 
 #include <algorithm>
 
-#include "analysis/stacks.hpp"
-#include "capture/snapshot.hpp"
+#include "analysis/calls/stacks.hpp"
+#include "capture/record/snapshot.hpp"
 #include "fuzz/pieces.hpp"
 #include "fuzz/targets.hpp"
-#include "input/open.hpp"
-#include "output/dump.hpp"
-#include "output/graph.hpp"
-#include "output/latency.hpp"
-#include "output/perfetto.hpp"
-#include "output/report.hpp"
-#include "output/stacks.hpp"
-#include "output/stalls.hpp"
+#include "read/input/open.hpp"
+#include "output/dump/dump.hpp"
+#include "output/text/graph.hpp"
+#include "output/text/latency.hpp"
+#include "output/perfetto/perfetto.hpp"
+#include "output/html/report.hpp"
+#include "output/text/stacks.hpp"
+#include "output/text/stalls.hpp"
 
 namespace shmtrace::fuzz {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "recording/format.hpp"
+#include "formats/recording/format.hpp"
 
 namespace shmtrace::fuzz {
 namespace {

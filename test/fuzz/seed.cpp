@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "fuzz/pieces.hpp"
 #include "fuzz/targets.hpp"
-#include "input/open.hpp"
-#include "recording/format.hpp"
+#include "read/input/open.hpp"
+#include "formats/recording/format.hpp"
 
 int main(int argc, char** argv) try {
   using namespace shmtrace;

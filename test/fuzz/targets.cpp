@@ -1,11 +1,11 @@
 #include "fuzz/targets.hpp"
 
-#include "analysis/gap_log.hpp"
-#include "filter/compiler.hpp"
+#include "analysis/stalls/stall_log.hpp"
+#include "shared/filter/compiler.hpp"
 #include "fuzz/commands.hpp"
 #include "fuzz/pieces.hpp"
-#include "kernel/stack_text.hpp"
-#include "output/stacks.hpp"
+#include "formats/ftrace/text/stack_text.hpp"
+#include "output/text/stacks.hpp"
 
 namespace shmtrace::fuzz {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/strings.hpp"
 #include "base/units.hpp"
-#include "capture/snapshot.hpp"
+#include "capture/record/snapshot.hpp"
 
 namespace shmtrace::test {
 namespace {

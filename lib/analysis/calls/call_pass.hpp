@@ -1,0 +1,39 @@
+// One pass over a trace's calls, and over the events that happened within them.
+#pragma once
+
+#include <functional>
+
+#include "analysis/calls/calls.hpp"
+
+namespace shmtrace::analysis {
+
+/// With --id it selects what the threads of that object and its relatives did during its life.
+class CallPass {
+ public:
+  /// `stack` is null if the event's thread has made no call.
+  using Other = std::function<void(const model::Event&, const CallStack* stack)>;
+
+  /// Throws UsageError or Error for a wrong selection.
+  CallPass(model::Source& source, const model::Selection& selection);
+
+  /// `other` takes the selected events that are no entry or exit. Returns the number that are.
+  std::uint64_t run(CallVisitor& visitor, const Other& other = {});
+
+  [[nodiscard]] const model::Reader& reader() const noexcept { return reader_; }
+
+ private:
+  struct Life {
+    std::uint64_t begin = UINT64_MAX;
+    std::uint64_t end = UINT64_MAX;
+    std::set<std::uint32_t> streams = {};
+    std::set<std::uint32_t> tids = {};
+
+    [[nodiscard]] bool holds(const model::Event& event) const;
+  };
+  static Life find_life(model::Source& source, const model::Selection& selection);
+
+  std::optional<Life> life_;
+  model::Reader reader_;
+};
+
+}  // namespace shmtrace::analysis

@@ -1,0 +1,52 @@
+#include "analysis/calls/stacks.hpp"
+
+#include <algorithm>
+
+#include "model/identity.hpp"
+#include "model/attachments.hpp"
+#include "symbols/symbols.hpp"
+
+namespace shmtrace::analysis {
+namespace {
+
+model::Frame describe_frame(const abi::StackFrame& saved, symbols::Symbols& symbols) {
+  model::Frame frame{.size = saved.bytes, .stands_for = saved.frames};
+  if (saved.location == 0) return frame;
+  frame.function = symbols.caller_name(saved.location);
+  frame.module = symbols.module_name(saved.location);
+  // A call may be its function's last instruction.
+  if (const symbols::Symbol* symbol = symbols.find(saved.location - 1)) {
+    frame.offset = saved.location - symbol->start;
+    frame.function_size = symbol->size;
+  }
+  return frame;
+}
+
+}  // namespace
+
+model::Stacks find_stacks(const model::Reader& reader) {
+  const symbols::Tracers tracers = symbols::tracers_of(reader.info());
+  symbols::Symbols symbols(reader.info(), reader.source().problems());
+  model::Stacks stacks{tracers.traces_stacks != 0, {}, tracers.threads_not_shown};
+  const auto add = [&](std::string_view /*key*/, const model::Attachment& attachment) {
+    const auto saved = symbols::from_bytes<symbols::SavedStack>(attachment.bytes);
+    const abi::StackSnapshot& snapshot = saved.snapshot;
+    model::StackUse use{model::thread_of(saved.thread), snapshot.stack_bytes, snapshot.tsc};
+    if (snapshot.epoch != tracers.settings.stack_epoch || snapshot.count > snapshot.frames.size() ||
+        !reader.selector().includes(*use.thread)) {
+      return;
+    }
+    use.frames.resize(snapshot.count);
+    std::uint64_t depth = 0;
+    for (std::size_t index = snapshot.count; index-- > 0;) {
+      use.frames[index] = describe_frame(snapshot.frames[index], symbols);
+      use.frames[index].depth = depth += use.frames[index].size;
+    }
+    stacks.threads.push_back(std::move(use));
+  };
+  symbols::for_each_attachment(reader.info(), symbols::kStacksKey, add);
+  std::ranges::stable_sort(stacks.threads, std::greater(), &model::StackUse::bytes);
+  return stacks;
+}
+
+}  // namespace shmtrace::analysis

@@ -1,0 +1,88 @@
+// How long objects took, per layer and stage.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/latency/heat_map.hpp"
+#include "analysis/latency/tally.hpp"
+#include "analysis/latency/slowest.hpp"
+#include "model/time_scale.hpp"
+
+namespace shmtrace::analysis {
+
+/// The objects of a layer that share one value of the field given by --by.
+struct ValueGroup : Breakdown {
+  FieldValue value = {};
+  bool is_other = false;  ///< It stands for all values beyond the cap.
+};
+
+/// The objects of one type whose parents have one type, or that have none.
+struct Layer : Breakdown {
+  /// A parent's layer, and the last event of that parent before a child began.
+  using Origin = std::pair<std::size_t, std::string>;
+
+  catalog::NamedType type = {};
+  std::optional<catalog::NamedType> parent = {};
+  std::string first_event = {};  ///< Of its first object, since SPDK's types have no names.
+  bool has_end = true;           ///< Whether any tracepoint ends its type.
+  bool is_doubtful = false;      ///< A source filter may have paired a begin with another's end.
+  std::set<Origin> origins = {};
+  std::vector<ValueGroup> groups = {};  ///< By value.
+  HeatMap heat = {};                    ///< By the time of each end after Latencies::first_tsc.
+};
+
+struct OpenObject {
+  ObjectName name;
+  std::size_t layer;
+  std::uint64_t begin_tsc;
+  std::uint64_t age_ns;  ///< At the trace's last event, like `idle_ns`.
+  std::string last_event;
+  std::uint64_t idle_ns;
+  std::uint32_t lcore;
+  std::string owner;
+  std::string parent;  ///< Its id, or empty.
+};
+
+struct LostStretch {
+  model::Thread thread;
+  model::Loss loss;
+};
+
+struct LatencyRequest {
+  std::string by = {};
+  std::size_t slowest = 0;
+  std::size_t open = 0;  ///< How many of the oldest open objects to list.
+  bool wants_heat_map = false;
+};
+
+struct Latencies {
+  static constexpr std::size_t kMostLosses = 1000;
+
+  model::TimeScale scale{1};
+  model::Dialect dialect = model::Dialect::shmtrace;
+  std::string by = {};
+  std::uint64_t events = 0;        ///< Of tracepoints, selected or not.
+  std::uint64_t objects = 0;       ///< Likewise.
+  std::uint64_t first_tsc = 0;     ///< Of the selected objects' events.
+  std::uint64_t last_tsc = 0;      ///< Likewise.
+  std::vector<Layer> layers = {};  ///< Each after that of its parents, where there is one.
+  std::vector<Timeline> slowest = {};
+  std::vector<OpenObject> open = {};  ///< Oldest first. Types that nothing ends are left out.
+  std::uint64_t open_count = 0;
+  std::vector<LostStretch> losses = {};  ///< The first few, of the selected threads and time.
+  std::uint64_t loss_count = 0;
+  std::uint64_t lost_events = 0;
+
+  [[nodiscard]] std::uint64_t count(Outcome outcome) const noexcept;
+};
+
+/// Reads the source once, and once more for the slowest objects. Throws UsageError for a wrong
+/// selection or field.
+[[nodiscard]] Latencies measure_latency(model::Source& source,
+                                        const model::Selection& selection = {},
+                                        const LatencyRequest& request = {});
+
+}  // namespace shmtrace::analysis

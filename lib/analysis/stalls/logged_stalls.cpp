@@ -1,0 +1,107 @@
+#include "analysis/stalls/logged_stalls.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/causes/sweep.hpp"
+#include "analysis/stalls/delays.hpp"
+
+namespace shmtrace::analysis {
+namespace {
+
+model::Thread thread_of(const Gap& gap) {
+  return {.kind = model::ThreadKind::kernel, .lcore = gap.cpu, .tid = gap.tid, .cpu = gap.cpu};
+}
+
+void require_overlap(const model::TraceInfo& info, const GapLog& log, const CauseSweep& sweep) {
+  const auto span = sweep.traced_span();
+  if (!span || log.gaps.empty()) return;
+  const std::uint64_t first = std::ranges::min(log.gaps, {}, &Gap::start).start;
+  const std::uint64_t last = std::ranges::max(log.gaps, {}, &Gap::end).end;
+  if (first <= span->second && last >= span->first) return;
+  throw Error(fmt::format(
+      "the gaps of {} ({} to {}) lie outside the kernel events of {} ({} to {}); take both from "
+      "one run, and log gaps in the kernel trace's unit: ticks for the clock x86-tsc, nanoseconds "
+      "for mono",
+      log.path, first, last, info.path, span->first, span->second));
+}
+
+/// Gives the gaps of a CPU to the application's threads that stay on it.
+void name_delayed(model::Reader& reader, Stalls& result) {
+  if (reader.schema().types().empty()) return;
+  Delays delays(reader, result.stalls, [&](const model::Stream& thread) {
+    const std::optional<std::uint32_t> cpu = reader.info().cpu_of(thread);
+    std::vector<Delays::Target> targets;
+    for (std::size_t i = 0; i < result.stalls.size(); ++i) {
+      const Stall& gap = result.stalls[i];
+      if (cpu ? cpu == gap.thread.cpu : thread.tid != 0 && thread.tid == gap.thread.tid) {
+        targets.push_back({{gap.end_tsc - 1, gap.end_tsc}, i});
+      }
+    }
+    return targets;
+  });
+  for (model::Batch batch; reader.next(batch);) {
+    for (const model::Event& event : batch.events) delays.take(event);
+  }
+  delays.finish();
+}
+
+}  // namespace
+
+Stalls explain_gaps(model::Source& source, GapLog log, const model::Selection& selection,
+                    std::size_t top) {
+  constexpr std::size_t kUnlisted = SIZE_MAX;
+  constexpr std::size_t kMostThreads = 4096;
+  if (selects_objects(selection)) {
+    throw UsageError("-e, --filter and --id select objects; select gaps with -c, --since, --until");
+  }
+  if (!has_kernel_events(source.info())) {
+    throw Error(source.info().path +
+                " holds no kernel events to explain gaps with; name ftrace text with -f or "
+                "--kernel-trace");
+  }
+  model::Reader reader(source, selection);
+  const model::Selector& selector = reader.selector();
+  Stalls result{reader.scale()};
+  CauseSweep sweep(source, [&](std::size_t thread, std::size_t tag, Explanation explanation) {
+    result.threads[thread].add(explanation);
+    if (tag != kUnlisted) result.stalls[tag].explanation = std::move(explanation);
+  });
+
+  std::ranges::sort(log.gaps, {}, [](const Gap& gap) {
+    return std::tuple(gap.cpu, gap.tid, UINT64_MAX - (gap.end - gap.start), gap.start);
+  });
+  std::size_t listed = 0;
+  for (const Gap& gap : log.gaps) {
+    const model::Thread thread = thread_of(gap);
+    if (!selector.includes(thread) || gap.end < selector.since() || gap.start > selector.until()) {
+      continue;
+    }
+    if (result.threads.empty() || result.threads.back().thread != thread) {
+      if (sweep.watch(thread) == kMostThreads) {
+        throw Error(
+            fmt::format("{} names more than {} threads; are its columns cpu, tid, start "
+                        "and end?",
+                        log.path, kMostThreads));
+      }
+      result.threads.push_back({thread, StallKind::gap});
+      listed = 0;
+    }
+    const bool is_listed = listed++ < top;
+    if (is_listed) {
+      result.stalls.push_back(
+          {StallKind::gap, thread, gap.start, gap.end, result.scale.ns(gap.end - gap.start)});
+    }
+    sweep.add(result.threads.size() - 1, gap.start, gap.end,
+              is_listed ? result.stalls.size() - 1 : kUnlisted);
+  }
+  sweep.finish();
+  require_overlap(source.info(), log, sweep);
+  name_delayed(reader, result);
+  result.sort();
+  return result;
+}
+
+}  // namespace shmtrace::analysis

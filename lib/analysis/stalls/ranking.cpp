@@ -1,0 +1,57 @@
+#include "analysis/stalls/ranking.hpp"
+
+#include <algorithm>
+
+namespace shmtrace::analysis {
+namespace {
+
+bool ranks_higher(const Pause& a, const Pause& b) noexcept {
+  return std::pair(b.ticks(), a.start) < std::pair(a.ticks(), b.start);
+}
+
+}  // namespace
+
+void PauseRanking::add(const Pause& pause) {
+  longest_.push_back(pause);
+  std::ranges::push_heap(longest_, ranks_higher);
+  if (longest_.size() > top_) {
+    std::ranges::pop_heap(longest_, ranks_higher);
+    longest_.pop_back();
+  }
+  if (longest_.size() == top_) floor_ = top_ == 0 ? UINT64_MAX : longest_.front().ticks();
+}
+
+void PauseRanking::propose(const Pause& pause, const Lives& lives, const model::Stream& thread) {
+  if (proposed_.size() >= prune_at_) prune(lives, thread);
+  proposed_.push_back(pause);
+}
+
+/// An object confirms a run of pauses, which starts at its begin and ends at its last event here.
+/// Between two such bounds all pauses share one fate, so only the longest few of them matter.
+void PauseRanking::prune(const Lives& lives, const model::Stream& thread) {
+  std::vector<std::ptrdiff_t> bounds = {std::ssize(proposed_)};
+  for (const Life& life : lives.all()) {
+    if (!life.is_open) continue;
+    const auto visit = std::ranges::find(life.visits, &thread, &Life::Visit::thread);
+    const auto [first, last] =
+        holding(proposed_, life.begin_tsc, visit != life.visits.end() ? visit->last_tsc : 0);
+    bounds.insert(bounds.end(), {first - proposed_.begin(), last - proposed_.begin()});
+  }
+  std::ranges::sort(bounds);
+  std::vector<Pause> kept;
+  for (std::size_t i = 1; i < bounds.size(); ++i) {
+    const auto first = proposed_.begin() + bounds[i - 1];
+    const auto last = proposed_.begin() + bounds[i];
+    const auto cut = static_cast<std::size_t>(last - first) > top_
+                         ? first + static_cast<std::ptrdiff_t>(top_)
+                         : last;
+    std::nth_element(first, cut, last, ranks_higher);
+    std::ranges::sort(first, cut, {}, &Pause::end);
+    std::copy_if(first, cut, std::back_inserter(kept),
+                 [&](const Pause& pause) { return pause.ticks() >= floor_; });
+  }
+  proposed_ = std::move(kept);
+  prune_at_ = std::max({kLeastToPrune, 2 * proposed_.size(), lives.all().size() / 8});
+}
+
+}  // namespace shmtrace::analysis

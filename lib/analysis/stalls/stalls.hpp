@@ -1,0 +1,77 @@
+// When each thread stood still, what that delayed, and why.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/causes/causes.hpp"
+#include "read/core/selection.hpp"
+#include "model/time_scale.hpp"
+
+namespace shmtrace::analysis {
+
+enum class StallKind : std::uint8_t {
+  stall,    ///< What heartbeat() wrote.
+  silence,  ///< A pause that a complete object spans. The thread may have been waiting.
+  gap,      ///< What another tool logged.
+};
+
+[[nodiscard]] std::string_view name_of(StallKind kind) noexcept;
+
+struct ObjectName {
+  std::string id;      ///< "r2128"
+  std::string handle;  ///< "r@8168586"
+};
+
+/// A stall names this many of the objects that it delayed, and counts the rest.
+inline constexpr std::size_t kMostDelayed = 1024;
+
+struct Stall {
+  StallKind kind = StallKind::stall;
+  model::Thread thread = {};
+  std::uint64_t start_tsc = 0;
+  std::uint64_t end_tsc = 0;
+  std::uint64_t duration_ns = 0;
+  std::string last_event = {};              ///< Before the thread fell silent; empty if unknown.
+  std::optional<ObjectName> handling = {};  ///< That event's object.
+  std::vector<ObjectName> delayed = {};     ///< Oldest first.
+  std::uint64_t delayed_count = 0;
+  Explanation explanation = {};
+};
+
+/// The sum over all of a thread's stalls or gaps, listed or not. Of silences, and under a selection
+/// of objects, it is the sum over those listed.
+struct ThreadStalls {
+  model::Thread thread = {};
+  StallKind kind = StallKind::stall;
+  std::uint64_t count = 0;
+  std::uint64_t longest_ns = 0;
+  Explanation total = {};
+
+  void add(const Explanation& explanation);
+};
+
+struct Stalls {
+  model::TimeScale scale{1};
+  std::vector<Stall> stalls = {};          ///< Longest first.
+  std::vector<ThreadStalls> threads = {};  ///< Those with a stall, by lcore.
+
+  /// Puts both lists in their order.
+  void sort();
+};
+
+inline constexpr std::size_t kDefaultTopStalls = 10;
+
+/// If so, only the stalls that delayed a selected object count, and those that match themselves.
+[[nodiscard]] inline bool selects_objects(const model::Selection& selection) noexcept {
+  return !selection.events.empty() || !selection.filter.empty() || !selection.id.empty();
+}
+
+/// The `top` longest stalls of each thread, or its silences if it wrote no stall. Reads the source
+/// twice. Throws UsageError for a wrong selection.
+[[nodiscard]] Stalls find_stalls(model::Source& source, const model::Selection& selection = {},
+                                 std::size_t top = kDefaultTopStalls);
+
+}  // namespace shmtrace::analysis

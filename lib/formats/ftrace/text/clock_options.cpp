@@ -1,0 +1,36 @@
+#include "formats/ftrace/text/clock_options.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/strings.hpp"
+
+namespace shmtrace::kernel {
+
+ClockName parse_clock_name(std::string_view text) {
+  if (text == "x86-tsc") return ClockName::x86_tsc;
+  if (text == "mono") return ClockName::mono;
+  throw UsageError("--kernel-clock: " + in_quotes(text) +
+                   " is not x86-tsc or mono, the clocks that an application can read too; trace "
+                   "again after `echo x86-tsc > /sys/kernel/tracing/trace_clock`, or read the text "
+                   "alone with -f and without this flag");
+}
+
+std::uint64_t parse_tsc_rate(std::string_view text) {
+  const char* end = text.data() + text.size();
+  double hertz = 0;
+  const char* number_end = std::from_chars(text.data(), end, hertz).ptr;
+  std::string unit = lowercase(trim({number_end, end}));
+  if (unit.ends_with("hz")) unit.resize(unit.size() - 2);
+  if (!unit.empty()) {
+    const std::size_t power = unit.size() == 1 ? std::string_view("kmg").find(unit[0]) : 3;
+    hertz *= power < 3 ? std::pow(1000.0, static_cast<double>(power + 1)) : 0;
+  }
+  // A rate outside these is a number in another unit, and would make every duration wrong.
+  if (hertz >= 1e6 && hertz <= 1e11) return static_cast<std::uint64_t>(std::llround(hertz));
+  throw UsageError("--tsc-rate: " + in_quotes(text) +
+                   " is not a rate from 1 MHz to 100 GHz; write it like 2445431968 or 2445.432MHz");
+}
+
+}  // namespace shmtrace::kernel

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "formats/ftrace/text/fields.hpp"
+
+namespace shmtrace::kernel {
+
+/// Text has no descriptions, so they are made as events appear. One name gets several if its lines
+/// differ in their fields or in those fields' types.
+class EventTable {
+ public:
+  static constexpr std::size_t kMaxNames = 4096;
+  static constexpr std::size_t kMaxDescriptions = 16'384;
+  static constexpr std::size_t kMaxShapesOfName = 32;
+
+  explicit EventTable(std::vector<catalog::Description>& descriptions)
+      : descriptions_(descriptions) {}
+
+  /// These return the record number that goes with `fields`, or nothing past kMaxNames.
+  /// Past the other limits, the whole of `text` becomes one field.
+  [[nodiscard]] std::optional<std::uint32_t> parse(std::string_view name, std::string_view text,
+                                                   Fields& fields);
+  [[nodiscard]] std::optional<std::uint32_t> id_of(std::string_view name, const Fields& fields);
+
+ private:
+  struct Shape {
+    std::uint32_t id;
+    std::vector<std::pair<std::string, FieldType>> fields;
+  };
+  struct Entry {
+    std::vector<const Pattern*> patterns;
+    std::vector<Shape> shapes = {};
+  };
+  struct NameHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  Entry* entry_of(std::string_view name);
+  static const Shape* find_shape(const Entry& entry, const Fields& fields) noexcept;
+  std::uint32_t shape_id(std::string_view name, Entry& entry, const Fields& fields);
+
+  std::vector<catalog::Description>& descriptions_;
+  std::unordered_map<std::string, Entry, NameHash, std::equal_to<>> entries_;
+  std::uint32_t count_ = 0;
+};
+
+}  // namespace shmtrace::kernel

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+#include "formats/ftrace/text/graph_line.hpp"
+
+namespace shmtrace::kernel {
+
+/// What function_graph's lines leave out: which task runs, and which call a closing brace ends.
+class OpenCalls {
+ public:
+  struct Call {
+    std::string function;
+    std::uint32_t depth = 0;
+    std::uint64_t time = 0;
+  };
+
+  explicit OpenCalls(const File& file) noexcept : file_(file) {}
+
+  /// By the banners that mark each switch. Without one, it is "<...>" with the id 0.
+  [[nodiscard]] Task task_on(std::uint32_t cpu);
+  void switch_task(const SwitchBanner& banner);
+
+  void enter(std::uint32_t cpu, std::uint32_t task, Call call);
+  [[nodiscard]] std::optional<Call> leave(std::uint32_t cpu, std::uint32_t task,
+                                          std::uint32_t depth);
+  /// After a loss, when any task's calls may have ended.
+  void forget() noexcept;
+
+ private:
+  struct Running {
+    std::string name;
+    std::uint32_t id = 0;
+  };
+
+  void find_first_tasks();
+  std::vector<Call>& stack_without(std::uint64_t key, std::uint32_t depth);
+
+  const File& file_;
+  bool knows_first_tasks_ = false;
+  std::map<std::uint32_t, Running> running_;  ///< By CPU.
+  std::map<std::uint64_t, std::vector<Call>> stacks_;
+  std::size_t calls_ = 0;
+};
+
+}  // namespace shmtrace::kernel

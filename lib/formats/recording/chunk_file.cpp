@@ -1,0 +1,88 @@
+#include "formats/recording/chunk_file.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace shmtrace::recording {
+namespace {
+
+constexpr std::size_t kIndexBytes = 16 << 10;
+constexpr std::size_t kEndChunkBytes = sizeof(ChunkHeader) + 8;
+
+}  // namespace
+
+ChunkFile::ChunkFile(File file, std::uint64_t tsc_rate, std::uint64_t max_bytes)
+    : file_(std::move(file)) {
+  if (max_bytes != 0) {
+    if (!S_ISREG(file_.status().st_mode)) {
+      throw UsageError("--max-size needs a regular file, and " + file_.name() + " is not one");
+    }
+    part_count_ = std::clamp<std::uint64_t>(max_bytes / kLeastMaxSize, 2, 16);
+    part_bytes_ = (max_bytes - sizeof(FileHeader)) / part_count_;
+    part_end_ = offset_ + part_bytes_;
+  }
+  FileHeader header{kMagic, kMajor, kMinor, 0, part_bytes_, tsc_rate};
+  header.check = check_of(header);
+  file_.write({reinterpret_cast<const char*>(&header), sizeof header});
+}
+
+bool ChunkFile::has_room(std::size_t chunk_bytes) const noexcept {
+  return part_bytes_ == 0 || offset_ + chunk_bytes + kEndChunkBytes <= part_end_;
+}
+
+void ChunkFile::start_part() {
+  offset_ = sizeof(FileHeader) + parts_started_++ % part_count_ * part_bytes_;
+  part_end_ = offset_ + part_bytes_;
+  if (!has_wrapped() ||
+      fallocate(file_.fd(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset_),
+                static_cast<off_t>(part_bytes_)) == 0) {
+    return;
+  }
+  const std::string zeros(std::min<std::uint64_t>(part_bytes_, 1 << 20), '\0');
+  for (std::uint64_t at = offset_; at < part_end_; at += zeros.size()) {
+    file_.write_at(at, std::string_view(zeros).substr(0, part_end_ - at));
+  }
+}
+
+void ChunkFile::put(std::string& chunk) {
+  ChunkCodec::stamp(chunk, sequence_++);
+  if (part_bytes_ == 0) {
+    file_.write(chunk);
+  } else {
+    file_.write_at(offset_, chunk);
+  }
+  offset_ += chunk.size();
+  size_ = std::max(size_, offset_);
+}
+
+void ChunkFile::write(std::string& chunk) {
+  if (part_bytes_ != 0) return put(chunk);
+  ChunkHeader header{};
+  std::memcpy(&header, chunk.data(), sizeof header);
+  index_.number(static_cast<std::uint64_t>(header.kind)).number(header.lane);
+  index_.number(offset_ - std::exchange(last_indexed_, offset_));
+  put(chunk);
+  if (index_.bytes().size() >= kIndexBytes) write_index();
+}
+
+void ChunkFile::write_index() {
+  const std::string payload =
+      ByteWriter().number(std::exchange(last_index_offset_, offset_)).bytes() + index_.bytes();
+  put(codec_.pack(ChunkKind::index, 0, payload));
+  index_ = {};
+  last_indexed_ = 0;
+}
+
+void ChunkFile::finish() {
+  if (part_bytes_ == 0) write_index();
+  put(codec_.pack(ChunkKind::end, 0,
+                  {reinterpret_cast<const char*>(&last_index_offset_), sizeof last_index_offset_}));
+  // Some file systems report a full disk only now. Pipes and devices cannot be synchronised.
+  if (fdatasync(file_.fd()) != 0 && errno != EINVAL && errno != EROFS) {
+    throw system_error("cannot write " + file_.name());
+  }
+}
+
+}  // namespace shmtrace::recording

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <vector>
+
+#include "model/accounts.hpp"
+#include "model/ledger.hpp"
+#include "model/metadata.hpp"
+#include "formats/recording/chunk_file.hpp"
+#include "formats/recording/transform.hpp"
+
+namespace shmtrace::recording {
+
+/// Writes lanes and their metadata as a recording. A failed write throws Error, and what was
+/// written before it still reads.
+class Writer {
+ public:
+  /// `info` must outlive the writer; whatever it gains is written before the next events.
+  /// `max_bytes`, unless 0, keeps only the newest events within that much disk.
+  Writer(File file, const model::TraceInfo& info, std::uint64_t max_bytes = 0);
+
+  /// Adds whole records to a lane. They are written once there is a chunk of them.
+  void append(std::size_t lane, model::Record records);
+  /// Writes all that is waiting.
+  void flush();
+  void finish();
+  void set_hurried(bool is_hurried) noexcept { codec_.set_hurried(is_hurried); }
+
+  [[nodiscard]] const model::Accounts& accounts() const noexcept { return accounts_; }
+  /// Written for that lane so far, whether or not the file still holds them.
+  [[nodiscard]] std::uint64_t lane_bytes(std::size_t lane) const { return lanes_.at(lane).bytes; }
+  [[nodiscard]] std::uint64_t file_bytes() const noexcept { return file_.size(); }
+  [[nodiscard]] bool has_wrapped() const noexcept { return file_.has_wrapped(); }
+
+ private:
+  struct LaneState {
+    model::Words waiting;
+    model::Ledger written;   ///< Where the lane stands in the file.
+    model::Ledger appended;  ///< And after what is waiting.
+    std::uint64_t bytes = 0;
+  };
+
+  void write_waiting(std::size_t lane);
+  std::string& pack_events(std::size_t lane, model::Record records);
+  void write_metadata(std::string_view entries);
+  void write_checkpoints();
+  std::size_t write(std::string& chunk);
+
+  const model::TraceInfo& info_;
+  ChunkFile file_;
+  std::size_t chunk_words_;
+  ChunkCodec codec_;
+  Transform transform_;
+  std::string payload_;
+  model::MetadataEncoder metadata_;
+  model::Accounts accounts_;
+  std::vector<LaneState> lanes_;
+  std::size_t waiting_words_ = 0;
+  bool is_starting_part_ = false;
+};
+
+}  // namespace shmtrace::recording

@@ -1,0 +1,303 @@
+// Reads one ring: as it is written, or from a dead segment or a copy.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/strings.hpp"
+#include "model/identity.hpp"
+#include "model/ledger.hpp"
+#include "formats/segment/lanes.hpp"
+
+namespace shmtrace::segment {
+namespace {
+
+using model::Words;
+
+constexpr std::uint64_t kBlocksPerRead = 32;
+
+/// One per thread rather than per ring: a process may have thousands of rings.
+std::span<abi::Block> scratch_blocks() {
+  // At malloc's usual 16 bytes past a page, the kernel's copy is several times slower on Zen 3.
+  struct alignas(sizeof(abi::Block)) Scratch {
+    std::array<abi::Block, kBlocksPerRead> blocks;
+  };
+  thread_local const auto scratch = std::make_unique<Scratch>();
+  return scratch->blocks;
+}
+
+/// What both ways of reading share: turning whole blocks into the lane's records.
+class RingLane : public model::Lane {
+ public:
+  RingLane(const View& view, std::size_t index, const abi::RingSlot& slot)
+      : view_(view), index_(index), slot_(slot) {}
+
+  bool read(Words& out) final {
+    const std::size_t start = out.size();
+    const bool has_more = read_blocks(out);
+    clear_before(view_.clear_tsc, out, start);
+    return has_more || out.size() > start;
+  }
+
+ protected:
+  virtual bool read_blocks(Words& out) = 0;
+
+  [[nodiscard]] std::uint64_t offset_of(std::uint64_t position) const noexcept {
+    return slot_.offset + (position - 1) % slot_.blocks * sizeof(abi::Block);
+  }
+
+  /// Copies up to `count` blocks from `position` on, as far as they are adjacent.
+  std::span<abi::Block> copy(std::uint64_t position, std::uint64_t count) const {
+    count = std::min({count, kBlocksPerRead, slot_.blocks - (position - 1) % slot_.blocks});
+    const std::size_t bytes = view_.file.read_at(offset_of(position), scratch_blocks().data(),
+                                                 count * sizeof(abi::Block));
+    return scratch_blocks().first(bytes / sizeof(abi::Block));
+  }
+
+  /// Appends the block's records that have not been given yet. False unless it is whole, and is the
+  /// one for `position`.
+  bool take(const abi::Block& block, std::uint64_t position, Words& out) {
+    const abi::BlockHeader& header = block.header;
+    const auto last_tsc = header.position == position ? abi::verify(block) : std::nullopt;
+    if (!last_tsc) return false;
+    const std::uint64_t words = abi::committed_words(header.commit);
+    const std::uint64_t records = abi::committed_records(header.commit);
+    if (header.position != taken_position_) taken_commit_ = 0;
+    const std::uint64_t first = std::min(abi::committed_words(taken_commit_), words);
+    const model::Record fresh = std::span(block.payload).subspan(first, words - first);
+    if (!ledger_.thread() || ledger_.thread()->generation != header.generation ||
+        ledger_.accounted() < header.events_before) {
+      model::Thread thread = model::thread_of(header.thread);
+      thread.generation = header.generation;
+      thread.base = header.thread_base;
+      // An empty block does not say when its thread went on, so a loss before it has no length.
+      ledger_.resume(thread, header.events_before, fresh.size() < 2 ? ledger_.last_tsc() : fresh[1],
+                     out);
+    }
+    if (fresh.size() >= 2 && (first == 0 || starts_a_record(block, first))) {
+      model::append(out, fresh);
+      ledger_.add_events(records - abi::committed_records(taken_commit_), *last_tsc);
+    }
+    dropped_before_ = header.dropped_before;
+    taken_position_ = header.position;
+    taken_commit_ = header.commit;
+    return true;
+  }
+
+  /// Accounts for what was written or dropped after the last whole block.
+  void finish(std::uint64_t written_at_least, Words& out) {
+    const auto drops =
+        static_cast<std::int32_t>(static_cast<std::uint32_t>(slot_.dropped) - dropped_before_);
+    const std::uint64_t written =
+        std::max({written_at_least, slot_.events_before,
+                  ledger_.accounted() + static_cast<std::uint64_t>(std::max(drops, 0))});
+    if (written == ledger_.accounted()) return;
+    dropped_before_ = static_cast<std::uint32_t>(slot_.dropped);
+    ledger_.resume(ledger_.thread().value_or(model::unknown_thread()), written, UINT64_MAX, out);
+  }
+
+  const View& view_;
+  std::size_t index_;
+  abi::RingSlot slot_;
+  model::Ledger ledger_;
+
+ private:
+  /// The block may have been replaced by hand since its first part was taken.
+  static bool starts_a_record(const abi::Block& block, std::uint64_t word) noexcept {
+    std::uint64_t at = 0;
+    while (at < word) at += abi::record_words(block.payload[at]);
+    return at == word;
+  }
+
+  std::uint64_t taken_position_ = 0;
+  std::uint64_t taken_commit_ = 0;
+  std::uint32_t dropped_before_ = 0;
+};
+
+/// Follows the writer by its slot. Each round reaches to where the writer stood when it began.
+class LiveRingLane : public RingLane {
+ public:
+  using RingLane::RingLane;
+
+ private:
+  bool read_blocks(Words& out) override {
+    if (round_ != view_.round) {
+      round_ = view_.round;
+      is_round_over_ = view_.reach == model::Reach::sealed && view_.slots[index_].head <= next_;
+      if (!is_round_over_) {
+        const abi::RingSlot now = read_slot();
+        slot_.head = now.head;
+        slot_.events_before = now.events_before;
+        slot_.dropped = now.dropped;
+        head_ = slot_.head;
+      }
+    }
+    if (is_round_over_) return false;
+    skip_overwritten();
+    if (next_ < slot_.head) {
+      read_sealed(out);
+      return true;
+    }
+    if (view_.reach != model::Reach::sealed && next_ == slot_.head) read_open(out);
+    if (view_.reach == model::Reach::last) finish(0, out);
+    is_round_over_ = true;
+    return false;
+  }
+
+  /// A reader that is overrun again and again cannot keep up. At the ring's oldest end it would get
+  /// only scraps, and take cache lines from under the writer, so it moves on to the newest blocks.
+  void skip_overwritten() noexcept {
+    constexpr unsigned kPatience = 4;
+    if (head_ < next_ + slot_.blocks) {
+      if (head_ < next_ + slot_.blocks / 2) overruns_ = 0;
+      return;
+    }
+    const bool gives_up = ++overruns_ > kPatience && view_.reach != model::Reach::last;
+    next_ = head_ + 1 - (gives_up ? slot_.blocks / 2 + 1 : slot_.blocks);
+  }
+
+  [[nodiscard]] Error shrunk() const {
+    return Error(view_.file.name() + " was truncated while it was being read");
+  }
+
+  [[nodiscard]] abi::RingSlot read_slot() const {
+    abi::RingSlot slot{};
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (!view_.file.read_value(abi::kSlotsOffset + index_ * sizeof slot, slot)) throw shrunk();
+    std::atomic_thread_fence(std::memory_order_acquire);
+    return slot;
+  }
+
+  /// Pairs with abi::reopen(): a block is reused only after the head has moved a whole lap past it.
+  void take_unless_reused(const abi::Block& block, std::uint64_t position, Words& out) {
+    if (head_ - position < slot_.blocks) take(block, position, out);
+  }
+
+  void read_sealed(Words& out) {
+    const auto blocks = copy(next_, slot_.head - next_);
+    if (blocks.empty()) throw shrunk();
+    head_ = read_slot().head;
+    for (const abi::Block& block : blocks) take_unless_reused(block, next_++, out);
+  }
+
+  void read_open(Words& out) {
+    // The commit word first, so that the payload is at least as new.
+    std::uint64_t commit = 0;
+    if (!view_.file.read_value(offset_of(next_), commit)) throw shrunk();
+    std::atomic_thread_fence(std::memory_order_acquire);
+    const auto blocks = copy(next_, 1);
+    if (blocks.empty()) throw shrunk();
+    blocks[0].header.commit = commit;
+    head_ = read_slot().head;
+    take_unless_reused(blocks[0], next_, out);
+  }
+
+  std::uint64_t round_ = UINT64_MAX;
+  bool is_round_over_ = false;
+  unsigned overruns_ = 0;  ///< Since it last was in the newer half of the ring.
+  std::uint64_t next_ = 1;
+  std::uint64_t head_ = 0;  ///< The latest seen, which may be past this round's.
+};
+
+/// Goes by the blocks' own positions, since a copy may have caught the slot earlier or later.
+class StillRingLane : public RingLane {
+ public:
+  StillRingLane(const View& view, std::size_t index, const abi::RingSlot& slot)
+      : RingLane(view, index, slot) {
+    const std::uint64_t size = view.file.size();
+    const std::uint64_t present =
+        std::min(slot_.blocks, (size - std::min(size, slot_.offset)) / sizeof(abi::Block));
+    if (present < slot_.blocks) {
+      view.problems.damage(
+          fmt::format("{} is cut short: ring {} has {} of its {} blocks; the events "
+                      "in the rest count as lost",
+                      view.file.name(), index, present, slot_.blocks));
+    }
+    if (present == slot_.blocks && is_slot_final()) {
+      positions_.resize(std::min(slot_.head, slot_.blocks));
+      std::iota(positions_.begin(), positions_.end(), slot_.head - positions_.size() + 1);
+    } else {
+      find_positions(present);
+    }
+  }
+
+ private:
+  /// 0 if the block claims none.
+  [[nodiscard]] std::uint64_t position_in(std::uint64_t offset) const {
+    abi::BlockHeader header{};
+    return view_.file.read_value(offset, header) ? header.position : 0;
+  }
+
+  /// If so the slot says where every block is, which spares a system call for each.
+  [[nodiscard]] bool is_slot_final() const {
+    const std::uint64_t head = slot_.head;
+    if (!view_.has_exited || head == 0 || head == UINT64_MAX) return false;
+    const std::uint64_t overwritten_next = head < slot_.blocks ? 0 : head + 1 - slot_.blocks;
+    return position_in(offset_of(head)) == head &&
+           position_in(offset_of(head + 1)) == overwritten_next;
+  }
+
+  void find_positions(std::uint64_t blocks) {
+    for (std::uint64_t block = 0; block < blocks; ++block) {
+      const std::uint64_t position = position_in(offset_of(block + 1));
+      if (position == 0) continue;
+      if ((position - 1) % slot_.blocks == block) {
+        positions_.push_back(position);
+      } else {
+        report_bad_block(block + 1);
+      }
+    }
+    std::ranges::sort(positions_);
+  }
+
+  bool read_blocks(Words& out) override {
+    if (next_ == positions_.size()) {
+      if (!std::exchange(is_finished_, true)) finish(written_at_least_, out);
+      return false;
+    }
+    std::size_t run = 1;
+    while (run < kBlocksPerRead && next_ + run < positions_.size() &&
+           positions_[next_ + run] == positions_[next_] + run) {
+      ++run;
+    }
+    const auto blocks = copy(positions_[next_], run);
+    if (blocks.empty()) throw Error(view_.file.name() + " shrank while it was being read");
+    for (const abi::Block& block : blocks) {
+      const std::uint64_t position = positions_[next_++];
+      if (!take(block, position, out)) note_torn(block.header, position);
+    }
+    return true;
+  }
+
+  /// A copy usually catches the open block torn. Its counts still hold if they follow on.
+  void note_torn(const abi::BlockHeader& header, std::uint64_t position) {
+    report_bad_block(position);
+    if (header.events_before == std::max(ledger_.accounted(), written_at_least_)) {
+      written_at_least_ = header.events_before + abi::committed_records(header.commit);
+    }
+  }
+
+  /// While the writer ran, a mismatch is a loss. Once it has exited, it can only be damage.
+  void report_bad_block(std::uint64_t position) const {
+    if (!view_.has_exited) return;
+    view_.problems.damage(
+        fmt::format("{}: the block at byte {} fails its checksum; its events "
+                    "count as lost",
+                    view_.file.name(), offset_of(position)));
+  }
+
+  std::vector<std::uint64_t> positions_;
+  std::size_t next_ = 0;
+  std::uint64_t written_at_least_ = 0;
+  bool is_finished_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<model::Lane> open_ring_lane(const View& view, std::size_t index,
+                                            const abi::RingSlot& slot) {
+  if (view.was_live) return std::make_unique<LiveRingLane>(view, index, slot);
+  return std::make_unique<StillRingLane>(view, index, slot);
+}
+
+}  // namespace shmtrace::segment

@@ -1,0 +1,74 @@
+// Turns slots into records. One decoder serves every layout.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "shared/catalog/description.hpp"
+#include "model/record.hpp"
+#include "formats/spdk/geometry.hpp"
+
+namespace shmtrace::spdk {
+
+using Slots = model::RawVector<Slot>;
+
+/// No event takes more slots than this.
+inline constexpr std::size_t kLongestChain = 94;
+
+class Decoder {
+ public:
+  explicit Decoder(std::uint32_t tracepoint_count) : plans_(tracepoint_count) {}
+
+  void add(const catalog::Description& tracepoint);
+  [[nodiscard]] bool knows(std::uint32_t id) const noexcept {
+    return id < plans_.size() && plans_[id].is_known;
+  }
+
+  /// Whether the slot starts an event. Continuations without their head are passed over.
+  [[nodiscard]] bool is_head(const Slot& slot) const noexcept {
+    return slot.tsc != 0 && slot.id != plans_.size();
+  }
+  [[nodiscard]] std::uint64_t count_events(std::span<const Slot> slots) const noexcept;
+  [[nodiscard]] std::size_t slots_of(std::uint32_t id) const noexcept {
+    return id < plans_.size() ? plans_[id].slots : 1;
+  }
+
+  [[nodiscard]] std::size_t longest_chain() const noexcept { return longest_chain_; }
+
+  struct Result {
+    std::uint64_t events = 0;
+    std::uint64_t last_tsc = 0;
+    std::uint64_t broken_chains = 0;  ///< Events that are appended without their arguments.
+  };
+  /// Appends the events that start in the first `heads` slots. Chains may run on past those.
+  Result decode(std::span<const Slot> slots, std::size_t heads, model::Words& out) const;
+
+ private:
+  struct Argument {
+    std::uint16_t offset;
+    std::uint16_t size;
+    bool is_string;
+    std::uint64_t mask;
+  };
+  struct Plan {
+    bool is_known = false;
+    bool has_type = false;
+    std::size_t slots = 1;
+    std::vector<Argument> arguments;
+  };
+
+  /// Lays the arguments end to end in `bytes`. Returns false if the chain is broken.
+  [[nodiscard]] bool gather(std::span<const Slot> chain, const Plan& plan, char* bytes) const;
+
+  std::vector<Plan> plans_;
+  std::size_t longest_chain_ = 1;
+};
+
+/// Appends `count` slots from number `first` on, going round the ring. Those that the file lacks
+/// read as never written.
+void read_slots(const File& file, const History& history, std::uint64_t first, std::uint64_t count,
+                Slots& out);
+
+[[nodiscard]] std::vector<std::uint64_t> read_counters(const File& file, const History& history);
+
+}  // namespace shmtrace::spdk

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "read/core/reader.hpp"
+#include "output/common/buffer.hpp"
+
+namespace shmtrace::output {
+
+enum class Form { text, json, jsonl };
+
+struct DumpOptions {
+  Form form = Form::text;
+  bool shows_ticks = false;
+  bool shows_deltas = false;
+};
+
+/// What a batch's text depends on, of the batches before it.
+struct Carry {
+  std::uint64_t previous_tsc = 0;  ///< Of the last line that showed a time.
+  bool has_entries = false;        ///< Whether -j has had an entry.
+};
+
+/// Formats selected events. Each thread has its own, which reads of the Reader only what stays the
+/// same while batches are made.
+class Formatter {
+ public:
+  virtual ~Formatter() = default;
+  /// `aside` takes what -j may not have among its entries.
+  virtual void format(const model::Batch& batch, Carry carry, Buffer& out, Buffer& aside) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<Formatter> make_text_formatter(const model::Reader& reader,
+                                                             const DumpOptions& options);
+[[nodiscard]] std::unique_ptr<Formatter> make_json_formatter(const model::Reader& reader);
+[[nodiscard]] std::unique_ptr<Formatter> make_jsonl_formatter(const model::Reader& reader);
+
+/// SPDK's header lines. `sizes` is as in TraceInfo.
+[[nodiscard]] std::string text_header(const model::Reader& reader,
+                                      const std::map<std::uint32_t, std::uint64_t>& sizes);
+/// The -j document up to its first entry.
+[[nodiscard]] std::string json_header(const model::Reader& reader);
+
+[[nodiscard]] inline bool is_json_entry(const model::Event& event) noexcept {
+  return event.kind == model::Kind::tracepoint && !event.tracepoint->is_unknown;
+}
+
+/// Something prepared once for each tracepoint or thread, by its `index`.
+template <class Value>
+class Prepared {
+ public:
+  template <class Key, class Make>
+  const Value& get(const Key& key, Make make) {
+    if (key.index >= values_.size() || !values_[key.index]) [[unlikely]] {
+      add(key, make);
+    }
+    return *values_[key.index];
+  }
+
+ private:
+  template <class Key, class Make>
+  [[gnu::noinline]] void add(const Key& key, Make make) {
+    values_.resize(std::max<std::size_t>(values_.size(), key.index + 1));
+    values_[key.index] = std::make_unique<Value>(make(key));
+  }
+
+  std::vector<std::unique_ptr<Value>> values_;
+};
+
+[[nodiscard]] inline char* put_id(char* at, const model::Schema& schema,
+                                  model::ObjectId id) noexcept {
+  *at = schema.prefix_of(id.type());
+  return put_unsigned(at + 1, id.number());
+}
+
+}  // namespace shmtrace::output

@@ -1,0 +1,23 @@
+// Latency, stalls, the slowest objects and losses as one page, with no script and no other file.
+#pragma once
+
+#include "analysis/latency/latency.hpp"
+#include "model/accounts.hpp"
+
+namespace shmtrace::output {
+
+inline constexpr std::size_t kMostReportedObjects = 20;
+
+struct Report {
+  const model::TraceInfo& info;
+  const model::Selection& selection;
+  analysis::Latencies latencies;  ///< With heat maps.
+  analysis::Stalls stalls;
+  model::Accounts accounts;
+};
+
+/// Every list in it has a cap, and says what it leaves out.
+[[nodiscard]] std::string report_html(const Report& report,
+                                      const std::vector<std::string>& warnings);
+
+}  // namespace shmtrace::output

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "output/common/event_printer.hpp"
+#include "output/common/formatter.hpp"
+
+namespace shmtrace::output {
+
+/// Writes any event as one self-contained JSON object.
+class EventObjects {
+ public:
+  explicit EventObjects(const model::Reader& reader) : reader_(reader), owners_(reader.info()) {}
+
+  void append(const model::Event& event, Buffer& out);
+
+ private:
+  struct Layout {
+    Piece name_and_group;
+    std::vector<Piece> keys;
+    std::size_t most_bytes;
+  };
+
+  static Layout make_layout(const model::Tracepoint& tracepoint);
+  char* put_loss(char* at, const model::Event& event) const;
+  char* put_object(char* at, const model::Event& event) const;
+  char* put_details(char* at, const Layout& layout, const model::Event& event) const;
+
+  const model::Reader& reader_;
+  EventPrinters printers_{reader_};
+  Prepared<Layout> layouts_;
+  Prepared<Piece> openings_;
+  model::OwnerCache<Piece> owners_;
+  Piece no_owner_;
+};
+
+}  // namespace shmtrace::output

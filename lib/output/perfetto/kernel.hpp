@@ -1,0 +1,33 @@
+// What ran on each CPU, by the kernel's events: tasks, interrupts and NMIs, one after another.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/causes/cpu_timeline.hpp"
+#include "output/perfetto/canvas.hpp"
+
+namespace shmtrace::output::perfetto {
+
+class CpuSlices {
+ public:
+  explicit CpuSlices(Canvas& canvas) : canvas_(canvas) {}
+
+  /// Takes every event and loss of the kernel's lanes. A slice is drawn if the event that ends it
+  /// is selected.
+  void add(const model::Event& event);
+
+ private:
+  struct Cpu {
+    analysis::CpuTimeline timeline;
+    Track track = 0;
+  };
+
+  Canvas& canvas_;
+  analysis::CauseLabels labels_;
+  Prepared<analysis::KernelShape> shapes_;
+  std::map<std::uint32_t, Cpu> cpus_;
+  std::vector<analysis::Span> spans_;
+};
+
+}  // namespace shmtrace::output::perfetto

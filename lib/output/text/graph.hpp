@@ -1,0 +1,20 @@
+// Calls in the form of ftrace's function_graph, as a summary, and folded for flame graphs.
+#pragma once
+
+#include "analysis/calls/call_pass.hpp"
+#include "output/common/sink.hpp"
+
+namespace shmtrace::output {
+
+struct GraphTotals {
+  std::uint64_t records = 0;  ///< The trace's entries and exits, selected or not.
+  std::uint64_t shown = 0;    ///< Calls, or rows.
+};
+
+/// Each leaves out the calls that were shorter than `min_ns`.
+GraphTotals write_graph(analysis::CallPass& pass, std::uint64_t min_ns, const Sink& sink);
+GraphTotals write_call_summary(analysis::CallPass& pass, std::uint64_t min_ns, bool is_json,
+                               const Sink& sink);
+GraphTotals write_folded(analysis::CallPass& pass, std::uint64_t min_ns, const Sink& sink);
+
+}  // namespace shmtrace::output

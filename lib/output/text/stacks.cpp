@@ -1,0 +1,83 @@
+#include "output/text/stacks.hpp"
+
+#include <fmt/core.h>
+
+#include "base/units.hpp"
+#include "model/thread_label.hpp"
+#include "output/common/buffer.hpp"
+#include "output/json/document.hpp"
+#include "output/common/latency_words.hpp"
+
+namespace shmtrace::output {
+namespace {
+
+std::string location_text(const model::Frame& frame) {
+  if (frame.function.empty())
+    return fmt::format("({} left out)", counted(frame.stands_for, "frame"));
+  std::string text = frame.function;
+  if (frame.function_size != 0) {
+    text += fmt::format("+{:#x}/{:#x}", frame.offset, frame.function_size);
+    if (!frame.module.empty()) text += " [" + frame.module + "]";
+  }
+  return escaped(text) + (frame.stands_for == 0 ? " (with callers that cannot be unwound)" : "");
+}
+
+std::string stack_heading(const model::StackUse& use) {
+  if (!use.thread) return "";
+  std::string text = fmt::format("{}, tid {}: {} bytes", escaped(label_of(*use.thread)),
+                                 use.thread->tid, use.bytes());
+  if (use.limit != 0) {
+    text += fmt::format(", {} of its {} stack",
+                        percent(static_cast<double>(use.bytes()) / static_cast<double>(use.limit)),
+                        format_size(use.limit));
+  }
+  return text + "\n";
+}
+
+Json frame_json(const model::Frame& frame) {
+  const bool is_named = frame.function_size != 0;
+  return {{"depth", frame.depth},
+          {"size", frame.size},
+          {"function", frame.function.empty() ? Json(nullptr) : Json(frame.function)},
+          {"offset", is_named ? Json(frame.offset) : Json(nullptr)},
+          {"function_size", is_named ? Json(frame.function_size) : Json(nullptr)},
+          {"module", frame.module.empty() ? Json(nullptr) : Json(frame.module)},
+          {"frames", frame.stands_for != 0 ? Json(frame.stands_for) : Json(nullptr)}};
+}
+
+}  // namespace
+
+std::string stacks_text(const model::Stacks& stacks) {
+  std::string text;
+  for (const model::StackUse& use : stacks.threads) {
+    text += (text.empty() ? "" : "\n") + stack_heading(use);
+    text += fmt::format("        Depth    Size   Location    ({} entries)\n", use.frames.size());
+    text += "        -----    ----   --------\n";
+    std::size_t index = 0;
+    for (const model::Frame& frame : use.frames) {
+      text += fmt::format("{:3}) {:8}   {:5}   {}\n", index++, frame.depth, frame.size,
+                          location_text(frame));
+    }
+  }
+  return text;
+}
+
+std::string stacks_json(const model::Stacks& stacks) {
+  Json threads = Json::array();
+  for (const model::StackUse& use : stacks.threads) {
+    Json frames = Json::array();
+    for (const model::Frame& frame : use.frames) frames.push_back(frame_json(frame));
+    threads.push_back({{"lcore", use.thread ? Json(use.thread->lcore) : Json(nullptr)},
+                       {"tid", use.thread ? Json(use.thread->tid) : Json(nullptr)},
+                       {"name", use.thread ? use.thread->name : "kernel"},
+                       {"max_bytes", use.bytes()},
+                       {"stack_bytes", use.limit != 0 ? Json(use.limit) : Json(nullptr)},
+                       {"tsc", or_null(use.tsc)},
+                       {"frames", std::move(frames)}});
+  }
+  return json_text({{"threads", std::move(threads)},
+                    {"enabled", stacks.is_on},
+                    {"threads_not_shown", stacks.threads_not_shown}});
+}
+
+}  // namespace shmtrace::output

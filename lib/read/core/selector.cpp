@@ -1,0 +1,126 @@
+#include "read/core/selector.hpp"
+
+#include "shared/filter/compiler.hpp"
+#include "read/core/time_bound.hpp"
+
+namespace shmtrace::model {
+
+Selector::Selector(Source& source, const Schema& schema, const Selection& selection, bool is_live)
+    : info_(source.info()),
+      schema_(schema),
+      selection_(selection),
+      scale_(info_.process.tsc_rate),
+      owner_names_(info_) {
+  if (!selection.lcores.empty()) lcores_ = filter::parse_lcore_list(selection.lcores);
+  for (const auto& [lcore, cpu] : info_.cpu_map) place(lcore, cpu);
+  if (!selection.events.empty()) {
+    events_.emplace(selection.events, schema.nameable()).require_known(schema.nameable());
+  }
+  if (!selection.filter.empty()) {
+    filter::check(expression_.emplace(selection.filter), schema.nameable(), filter::Side::reader);
+  }
+  if (!selection.id.empty()) {
+    family_.emplace(selection.id);
+    if (!is_live) family_->find_ancestors(source, selection);
+  }
+}
+
+void Selector::set_times(const TimeScale& scale) {
+  scale_ = scale;
+  if (!selection_.since.empty())
+    since_ = parse_time_bound(selection_.since, Bound::since, info_, scale);
+  if (!selection_.until.empty())
+    until_ = parse_time_bound(selection_.until, Bound::until, info_, scale);
+  if (since_ > until_ && since_ - until_ > 1) throw UsageError("--since is later than --until");
+}
+
+bool Selector::is_listed(std::uint32_t lcore) const noexcept {
+  return !lcores_ || (lcore < lcores_->size() && (*lcores_)[lcore]);
+}
+
+void Selector::place(std::uint32_t lcore, std::uint32_t cpu) {
+  cpus_.try_emplace(lcore, false);
+  cpus_[cpu] |= is_listed(lcore);
+}
+
+void Selector::meet(const std::deque<Stream>& streams) {
+  for (; lcores_ && streams_met_ < streams.size(); ++streams_met_) {
+    const Stream& thread = streams[streams_met_];
+    const std::optional<std::uint32_t> cpu = info_.cpu_of(thread);
+    if (cpu && thread.is_application()) place(thread.lcore, *cpu);
+  }
+}
+
+bool Selector::includes(const Thread& thread) const noexcept {
+  if (!lcores_ || thread.is_log()) return true;
+  const auto cpu = thread.kind == ThreadKind::kernel ? cpus_.find(thread.lcore) : cpus_.end();
+  return cpu != cpus_.end() ? cpu->second : is_listed(thread.lcore);
+}
+
+const Selector::Rule& Selector::rule_for(const Tracepoint& tracepoint) {
+  if (tracepoint.index >= rules_.size()) rules_.resize(tracepoint.index + 1);
+  std::optional<Rule>& rule = rules_[tracepoint.index];
+  if (!rule) {
+    rule.emplace().is_listed = !events_ || events_->covers(tracepoint);
+    if (expression_) {
+      rule->program = std::make_unique<abi::Program>(
+          compile(*expression_, tracepoint, filter::Side::reader).program);
+    }
+  }
+  return *rule;
+}
+
+bool Selector::holds(const abi::Program& program, const abi::Instruction& instruction,
+                     const Event& event) {
+  const auto number = [&](std::uint64_t bits) { return vm::holds_for_number(instruction, bits); };
+  const auto text = [&](std::string_view value) {
+    return vm::holds_for_text(program, instruction, value);
+  };
+  const Thread& thread = *event.thread;
+  const bool is_kernel = event.kind == Kind::kernel;
+  switch (static_cast<vm::Field>(instruction.field)) {
+    case vm::Field::size:
+      return number(event.size);
+    case vm::Field::object:
+      return number(event.object);
+    case vm::Field::lcore:
+      return number(thread.lcore);
+    case vm::Field::cpu:
+      return number(info_.cpu_of(thread).value_or(thread.lcore));
+    case vm::Field::tid:
+      return number(is_kernel ? event.owner : thread.tid);
+    case vm::Field::comm:
+      return text(is_kernel ? event.text(0) : thread.name);
+    case vm::Field::owner:
+      if (event.kind != Kind::tracepoint) return text("");
+      return text(
+          owner_names_.get(event, [&](const Event& each) { return owner_name(info_, each); }));
+    case vm::Field::id:
+      return text(event.id ? schema_.name_of(event.id) : "");
+    case vm::Field::age:
+      return event.has_age() && number(scale_.ns(event.age_ticks()));
+  }
+  if (!event.has_arguments()) return false;
+  return vm::compares_text(instruction) ? text(event.text(instruction.field))
+                                        : number(event.number(instruction.field));
+}
+
+bool Selector::is_selected(const Event& event) {
+  const bool is_in_family = !family_ || family_->includes(event, schema_);
+  if (!includes(*event.thread) || event.tsc > until_) return false;
+  if (event.kind == Kind::loss) return event.loss().until >= since_;
+  if (event.tsc < since_) return false;
+  if (event.kind == Kind::change) return true;
+  const Rule& rule = rule_for(*event.tracepoint);
+  if (!is_in_family || !rule.is_listed) return false;
+  return !rule.program || vm::run(*rule.program, [&](const abi::Instruction& instruction) {
+    return holds(*rule.program, instruction, event);
+  });
+}
+
+void Selector::select(Batch& batch) {
+  if (selection_.is_everything()) return;
+  for (Event& event : batch.events) event.is_selected = is_selected(event);
+}
+
+}  // namespace shmtrace::model

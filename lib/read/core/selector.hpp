@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "shared/filter/event_list.hpp"
+#include "shared/filter/expression.hpp"
+#include "shared/filter/lcore_set.hpp"
+#include "read/core/family.hpp"
+#include "model/owner_cache.hpp"
+#include "model/time_scale.hpp"
+
+namespace shmtrace::model {
+
+/// Applies a Selection, after ids and ages have been worked out.
+///
+/// Losses and changes answer only to lcore and time, so no selection hides a gap in what it shows.
+class Selector {
+ public:
+  /// Throws UsageError if the selection is malformed, or names what the trace does not have.
+  Selector(Source& source, const Schema& schema, const Selection& selection, bool is_live);
+
+  /// Before the first batch.
+  void set_times(const TimeScale& scale);
+
+  /// Learns which CPUs the threads stay on, so that -c selects their kernel events too.
+  void meet(const std::deque<Stream>& streams);
+
+  /// Sets Event::is_selected.
+  void select(Batch& batch);
+
+  [[nodiscard]] bool includes(const Thread& thread) const noexcept;
+  /// The selected ticks, both included.
+  [[nodiscard]] std::uint64_t since() const noexcept { return since_; }
+  [[nodiscard]] std::uint64_t until() const noexcept { return until_; }
+
+ private:
+  struct Rule {
+    bool is_listed = true;
+    std::unique_ptr<abi::Program> program;
+  };
+
+  [[nodiscard]] bool is_listed(std::uint32_t lcore) const noexcept;
+  void place(std::uint32_t lcore, std::uint32_t cpu);
+  const Rule& rule_for(const Tracepoint& tracepoint);
+  bool is_selected(const Event& event);
+  bool holds(const abi::Program& program, const abi::Instruction& instruction, const Event& event);
+
+  const TraceInfo& info_;
+  const Schema& schema_;
+  Selection selection_;
+  TimeScale scale_;
+  std::optional<filter::LcoreSet> lcores_;
+  std::map<std::uint32_t, bool>
+      cpus_;  ///< Those that do not simply follow the lcore of their number.
+  std::size_t streams_met_ = 0;
+  std::optional<filter::EventList> events_;
+  std::optional<filter::Expression> expression_;
+  std::optional<Family> family_;
+  std::uint64_t since_ = 0;
+  std::uint64_t until_ = UINT64_MAX;
+  std::vector<std::optional<Rule>> rules_;  ///< By Tracepoint::index.
+  OwnerCache<std::string> owner_names_;
+};
+
+}  // namespace shmtrace::model

@@ -1,0 +1,174 @@
+#include "read/input/discovery.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include "base/strings.hpp"
+#include "base/units.hpp"
+#include "shared/control/dead_segment.hpp"
+#include "formats/segment/segment_file.hpp"
+#include "formats/spdk/geometry.hpp"
+#include "formats/spdk/liveness.hpp"
+
+namespace shmtrace::input {
+namespace {
+
+constexpr std::string_view kInfix = "_trace.";
+
+void examine_ours(const File& file, Segment& found) {
+  found.is_live = segment::is_live(file);
+  const abi::Header header = segment::read_header(file);
+  const abi::Identity& identity = header.identity;
+  found.name = field_text(identity.name);
+  found.pid = identity.pid;
+  found.shm_id =
+      identity.shm_id >= 0 ? std::optional<std::uint32_t>(identity.shm_id) : std::nullopt;
+  found.state = segment::run_state(file, header, *found.is_live);
+  found.started_wall_ns = identity.start.wall_ns;
+  found.launch_token = identity.launch_token;
+}
+
+void examine_spdk(const File& file, Segment& found) {
+  found.is_spdk = true;
+  const spdk::Liveness liveness = spdk::probe_liveness(file);
+  if (liveness != spdk::Liveness::unknown) {
+    found.is_live = liveness == spdk::Liveness::live;
+  } else if (found.pid && (kill(static_cast<pid_t>(*found.pid), 0) == 0 || errno == EPERM)) {
+    // The reverse proves nothing: the process may be in another namespace.
+    found.is_live = true;
+  }
+  if (found.is_live == true) found.state = model::RunState::running;
+}
+
+std::optional<Segment> examine(const std::string& path) {
+  std::optional<Segment> found = parse_segment_path(path);
+  struct stat status {};
+  if (!found || lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  found->bytes = static_cast<std::uint64_t>(status.st_size);
+  found->started_wall_ns = static_cast<std::uint64_t>(status.st_mtim.tv_sec) * kNsPerSecond +
+                           static_cast<std::uint64_t>(status.st_mtim.tv_nsec);
+  try {
+    const File file = File::open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    if (segment::is_segment(file)) {
+      examine_ours(file, *found);
+    } else if (spdk::recognise(file)) {
+      examine_spdk(file, *found);
+    } else {
+      found->is_foreign = true;
+      found->trouble =
+          path + " is not a segment of shmtrace or of SPDK " + std::string(spdk::kKnownReleases);
+    }
+  } catch (const Error& error) {
+    if (error.code() == ENOENT) return std::nullopt;
+    found->trouble = error.what();
+  }
+  return found;
+}
+
+std::string describe(const Wanted& wanted) {
+  std::string text;
+  if (!wanted.name.empty()) text += " named " + in_quotes(wanted.name);
+  if (wanted.pid) text += fmt::format(" of process {}", *wanted.pid);
+  if (wanted.shm_id) text += fmt::format(" with id {}", *wanted.shm_id);
+  return text;
+}
+
+std::string as_choices(const std::vector<Segment>& segments) {
+  constexpr std::size_t kMost = 20;
+  std::string text;
+  for (const Segment& each : std::span(segments).last(std::min(segments.size(), kMost))) {
+    text += fmt::format("\n  -s {} {} {}   ({}, {})", each.name, each.pid ? "-p" : "-i",
+                        each.pid.value_or(each.shm_id.value_or(0)), each.state_name(), each.path);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string_view Segment::state_name() const noexcept {
+  if (state != model::RunState::unknown) return model::name_of(state);
+  return is_live ? "dead" : "unknown";
+}
+
+bool Wanted::matches(const Segment& segment) const noexcept {
+  return (name.empty() || name == segment.name) && (!pid || pid == segment.pid) &&
+         (!shm_id || shm_id == segment.shm_id);
+}
+
+std::optional<Segment> parse_segment_path(const std::string& path) {
+  const std::string file_name = std::filesystem::path(path).filename();
+  const std::size_t infix = file_name.rfind(kInfix);
+  if (infix == std::string::npos) return std::nullopt;
+  std::string_view rest = std::string_view(file_name).substr(infix + kInfix.size());
+  const bool has_pid = rest.starts_with("pid");
+  rest.remove_prefix(has_pid ? 3 : 0);
+  const auto number = parse_unsigned(rest.substr(0, rest.find_first_of(".-")));
+  if (!number || *number > INT32_MAX) return std::nullopt;
+  Segment segment;
+  segment.path = path;
+  segment.name = file_name.substr(0, infix);
+  (has_pid ? segment.pid : segment.shm_id) = static_cast<std::uint32_t>(*number);
+  return segment;
+}
+
+std::vector<Segment> find_segments(const Wanted& wanted) {
+  std::vector<Segment> segments;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(segment_directory(), error)) {
+    auto segment = examine(entry.path());
+    if (!segment || !wanted.matches(*segment)) continue;
+    // Any program may have such a name. It is worth a word only to someone who asked for it.
+    if (!segment->is_foreign || !wanted.is_anything()) segments.push_back(std::move(*segment));
+  }
+  if (error) throw system_error("cannot list " + segment_directory(), error.value());
+  std::ranges::sort(segments, {},
+                    [](const Segment& each) { return std::tie(each.started_wall_ns, each.path); });
+  return segments;
+}
+
+Segment choose_segment(const Wanted& wanted, model::Problems& problems) {
+  std::vector<Segment> matching = find_segments(wanted);
+  if (matching.empty()) {
+    const std::vector<Segment> others = find_segments();
+    throw Error("there is no segment" + describe(wanted) + " in " + segment_directory() +
+                (others.empty()
+                     ? "; start a traced application, set SHMTRACE_DIR, or name a file with -f"
+                     : "; there are:" + as_choices(others)));
+  }
+  const Segment newest = matching.back();
+  std::erase_if(matching, [](const Segment& each) { return !each.trouble.empty(); });
+  if (matching.empty()) throw Error(newest.trouble);
+  std::vector<Segment> live;
+  std::ranges::copy_if(matching, std::back_inserter(live),
+                       [](const Segment& each) { return each.is_live == true; });
+  if (live.size() > 1) {
+    throw Error(fmt::format("{} segments{} are live; choose one:{}", live.size(), describe(wanted),
+                            as_choices(live)));
+  }
+  const Segment& chosen = live.empty() ? matching.back() : live.front();
+  if (wanted.is_anything() || matching.size() > 1) {
+    problems.warn(fmt::format("using {} ({})", chosen.path, chosen.state_name()));
+  }
+  return chosen;
+}
+
+bool remove_if_dead(const Segment& segment) {
+  if (segment.is_live != false) return false;
+  const char* path = segment.path.c_str();
+  Descriptor claim;
+  if (segment.is_spdk) {
+    if (spdk::probe_liveness(File::open(segment.path)) != spdk::Liveness::dead) return false;
+  } else if (access(path, W_OK) != 0 && errno != ENOENT) {
+    throw system_error("cannot remove " + segment.path);
+  } else if (claim = control::claim_dead_segment(path); !claim) {
+    return false;
+  }
+  if (unlink(path) != 0) throw system_error("cannot remove " + segment.path);
+  return true;
+}
+
+}  // namespace shmtrace::input

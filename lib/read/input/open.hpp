@@ -1,0 +1,37 @@
+// Opens a trace of any format, told apart by content.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/file.hpp"
+#include "formats/ftrace/text/clock_options.hpp"
+#include "model/source.hpp"
+
+namespace shmtrace::input {
+
+/// What some formats need to be told.
+struct OpenOptions {
+  std::string ends = {};          ///< As in model::Selection.
+  std::string kernel_trace = {};  ///< A file of ftrace text to merge.
+  kernel::ClockOptions kernel_clock = {};
+};
+
+/// A source that no longer changes: a live segment's rings are copied first. `path` is as for
+/// open_unpacked(). Throws Error if it is no trace.
+[[nodiscard]] std::unique_ptr<model::Source> open_trace(const std::string& path,
+                                                        model::Problems& problems,
+                                                        const OpenOptions& options = {});
+
+/// The two halves of that, for a caller that looks at the content first.
+[[nodiscard]] File open_content(const std::string& path, model::Problems& problems);
+[[nodiscard]] std::unique_ptr<model::Source> open_trace(File content, model::Problems& problems,
+                                                        const OpenOptions& options = {});
+[[nodiscard]] bool is_binary_trace(const File& content);
+
+/// A segment to read as it is written. One whose writer is gone ends at the first refresh.
+[[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const std::string& path,
+                                                           model::Problems& problems,
+                                                           const OpenOptions& options = {});
+
+}  // namespace shmtrace::input

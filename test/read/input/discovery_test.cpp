@@ -1,0 +1,63 @@
+// Which segment -s, -p and -i choose.
+#include <filesystem>
+
+#include "formats/spdk/spdk_writer.hpp"
+#include "support/json.hpp"
+#include "support/sandbox.hpp"
+
+namespace shmtrace::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Discovery : public Sandbox {
+ protected:
+  /// Its one event has the time `tsc`.
+  std::unique_ptr<SpdkWriter> start(const std::string& name, std::uint64_t tsc) {
+    auto writer = std::make_unique<SpdkWriter>(segments() + "/" + name, 'E',
+                                               std::map<std::uint32_t, std::uint64_t>{{0, 16}});
+    define_storage_tracepoints(*writer, 'E');
+    writer->write(0, {tsc, kIoDone});
+    return writer;
+  }
+  static Json chosen(const Command& words) { return tool_jsonl(words).at(0)["tsc"]; }
+};
+
+TEST_F(Discovery, ChoosesByNameProcessOrId) {
+  start("nvmf_trace.pid11", 1);
+  start("nvmf_trace.11", 2);
+  start("my_trace.app_trace.pid12", 3);
+  EXPECT_EQ(chosen({"-s", "nvmf", "-p", "11"}), 1);
+  EXPECT_EQ(chosen({"-s", "nvmf", "-i", "11"}), 2);
+  EXPECT_EQ(chosen({"-s", "my_trace.app"}), 3);
+  EXPECT_EQ(chosen({"-p", "12"}), 3);
+
+  const Result result = tool({"-s", "iscsi"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("-s nvmf -p 11"));
+  EXPECT_EQ(tool({"-s", "nvmf", "-f", "t"}).status, 2);
+}
+
+TEST_F(Discovery, TakesTheOnlyLiveSegmentAndListsSeveral) {
+  const auto first = start("a_trace.1", 1);
+  start("b_trace.2", 2);
+  if (tool_json({"list"})["segments"][0]["live"].is_null()) GTEST_SKIP() << "no leases here";
+  EXPECT_EQ(chosen({}), 1);
+
+  const auto second = start("c_trace.3", 3);
+  const Result result = tool({"dump"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("2 segments are live"));
+}
+
+TEST_F(Discovery, LeavesAFileThatOnlyHasTheNameOfASegment) {
+  const std::string path = segments() + "/other_trace.pid5";
+  write_file(path, std::string(300'000, '\0'));
+  EXPECT_EQ(tool_json({"list"})["segments"].size(), 0U);
+  EXPECT_EQ(tool({"clean"}).status, 0);
+  EXPECT_TRUE(std::filesystem::exists(path));
+  EXPECT_THAT(tool({"-s", "other"}).err, HasSubstr("v19.01 to v26.09-pre"));
+}
+
+}  // namespace
+}  // namespace shmtrace::test
