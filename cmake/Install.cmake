@@ -16,9 +16,7 @@ install(FILES
 # Relative to the file's own place, so that `cmake --install --prefix` and moved trees work.
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR
   BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR} OUTPUT_VARIABLE include_from_lib)
-file(GLOB templates ${PROJECT_SOURCE_DIR}/cmake/*.pc.in)
-foreach(template IN LISTS templates)
-  get_filename_component(name ${template} NAME_WLE)
-  configure_file(${template} ${PROJECT_BINARY_DIR}/${name} @ONLY)
+foreach(name shmtrace.pc shmtrace-functions.pc)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/${name}.in ${PROJECT_BINARY_DIR}/${name} @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()

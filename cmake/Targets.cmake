@@ -30,19 +30,47 @@ endif()
 
 find_package(Threads REQUIRED)
 
-# The source files of the current directory.
-function(shmtrace_sources variable)
-  file(GLOB found CONFIGURE_DEPENDS *.c *.cpp)
-  set(${variable} ${found} PARENT_SCOPE)
+# Lets `target` include the headers of one folder of lib/, and links that folder's library.
+# The folder is reached through a directory of its own, which holds a link to it and nothing else.
+function(shmtrace_use target folder)
+  string(REPLACE / _ name ${folder})
+  if(NOT TARGET shmtrace_${name})
+    message(FATAL_ERROR "${target} may not use lib/${folder}: lib/CMakeLists.txt does not list it earlier")
+  endif()
+  if(folder MATCHES ^writer/ AND NOT target MATCHES ^shmtrace_writer_)
+    message(FATAL_ERROR "${target} may not use lib/${folder}, which is for applications alone")
+  endif()
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/layers/${name}/lib)
+  if(NOT target STREQUAL shmtrace_${name})
+    target_link_libraries(${target} PUBLIC shmtrace_${name})
+  endif()
 endfunction()
 
-# Makes the current directory of lib/ the static library shmtrace_NAME. The arguments go to
-# target_link_libraries(), and are the list of what the directory may use.
-function(shmtrace_library name)
-  shmtrace_sources(sources)
-  add_library(shmtrace_${name} STATIC ${sources})
-  target_include_directories(shmtrace_${name} PUBLIC ${PROJECT_SOURCE_DIR}/lib)
-  target_link_libraries(shmtrace_${name} PUBLIC shmtrace_headers ${ARGN})
+# Gives a target of lib/ or apps/ what it names, and no more: USES does not pass on to its users.
+function(shmtrace_connect target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;USES;PACKAGES")
+  target_sources(${target} PRIVATE ${given_SOURCES})
+  target_link_libraries(${target} PUBLIC shmtrace_headers ${given_PACKAGES})
+  foreach(folder IN LISTS given_USES)
+    shmtrace_use(${target} ${folder})
+  endforeach()
+endfunction()
+
+# Makes the current folder of lib/ a static library: lib/read/core is shmtrace_read_core.
+#   SOURCES   its source files
+#   USES      each folder of lib/ whose headers it includes, directly or through another header
+#   PACKAGES  other libraries; those after PRIVATE appear in none of its headers
+function(shmtrace_library)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/lib ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REPLACE / _ name ${folder})
+  set(link ${PROJECT_BINARY_DIR}/layers/${name}/lib/${folder})
+  cmake_path(GET link PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${link} SYMBOLIC)
+
+  add_library(shmtrace_${name} STATIC)
+  shmtrace_use(shmtrace_${name} ${folder})
+  shmtrace_connect(shmtrace_${name} ${ARGN})
   set_target_properties(shmtrace_${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden
@@ -51,15 +79,4 @@ function(shmtrace_library name)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     target_compile_options(shmtrace_${name} PRIVATE -fno-instrument-functions)
   endif()
-endfunction()
-
-# Adds each directory below the current one that has a CMakeLists.txt, except those named.
-function(shmtrace_add_subdirectories)
-  file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
-  foreach(list IN LISTS lists)
-    get_filename_component(directory ${list} DIRECTORY)
-    if(NOT directory IN_LIST ARGN)
-      add_subdirectory(${directory})
-    endif()
-  endforeach()
 endfunction()

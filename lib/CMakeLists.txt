@@ -7,12 +7,38 @@ get_directory_property(options COMPILE_OPTIONS)
 list(FILTER options EXCLUDE REGEX "^-finstrument-functions")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 
-# What an application links. It needs nothing but the C and C++ runtimes.
-set(writing_side base catalog filter_vm filter control runtime functions)
-foreach(directory IN LISTS writing_side)
-  add_subdirectory(${directory})
-endforeach()
+# The layers, from the bottom up. A folder can use only those before it.
 
+# What an application links. It needs nothing but the C and C++ runtimes.
+set(writing_side
+  base
+  shared/catalog shared/filter_vm shared/filter shared/control
+  writer/runtime writer/hooks)
+
+# What only the tools link.
+set(reading_side
+  model
+  formats/segment formats/recording formats/spdk formats/ftrace/text formats/ftrace/live
+  read/core read/input
+  symbols
+  analysis/common analysis/causes analysis/stalls analysis/latency analysis/calls
+  capture/record capture/watch
+  output/common output/text output/json output/dump output/html output/perfetto)
+
+foreach(folder IN LISTS writing_side)
+  add_subdirectory(${folder})
+endforeach()
 if(SHMTRACE_BUILD_TOOLS)
-  shmtrace_add_subdirectories(${writing_side})
+  foreach(folder IN LISTS reading_side)
+    add_subdirectory(${folder})
+  endforeach()
 endif()
+
+# For the tests, which may look into any layer.
+set(libraries ${writing_side} ${reading_side})
+list(FILTER libraries EXCLUDE REGEX ^writer/)
+list(TRANSFORM libraries REPLACE / _)
+list(TRANSFORM libraries PREPEND shmtrace_)
+add_library(shmtrace_all_layers INTERFACE)
+target_include_directories(shmtrace_all_layers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(shmtrace_all_layers INTERFACE ${libraries})

@@ -2,14 +2,13 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-# Makes the *_test.cpp files of the current directory one program, whose tests carry the label NAME.
+# Makes SOURCES one program, whose tests carry the label NAME.
 # CTest runs each test in a process of its own, so each may start a tracer.
-# Further arguments are libraries to link, or ALONE for tests that need the processors to themselves.
+# LIBRARIES are linked besides the layers. ALONE is for tests that need the processors to themselves.
 function(shmtrace_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test ALONE "" "")
-  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-  add_executable(${name}_test ${sources})
-  target_link_libraries(${name}_test PRIVATE test_support GTest::gtest_main ${test_UNPARSED_ARGUMENTS})
+  cmake_parse_arguments(PARSE_ARGV 1 test ALONE "" "SOURCES;LIBRARIES")
+  add_executable(${name}_test ${test_SOURCES})
+  target_link_libraries(${name}_test PRIVATE test_support GTest::gtest_main ${test_LIBRARIES})
   target_compile_options(${name}_test PRIVATE -O0)  # They take longer to optimise than to run.
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
   add_dependencies(${name}_test shmtrace shmtrace_record)
@@ -25,4 +24,35 @@ function(shmtrace_test_program test name)
   add_dependencies(${test}_test ${name})
 endfunction()
 
-shmtrace_add_subdirectories()
+foreach(folder
+  analysis/calls
+  analysis/latency
+  analysis/stalls
+  capture/record
+  capture/watch
+  end_to_end/compatibility
+  end_to_end/guest
+  end_to_end/limits
+  end_to_end/package
+  end_to_end/soak
+  formats/ftrace/live
+  formats/ftrace/text
+  formats/recording
+  formats/segment
+  formats/spdk
+  fuzz
+  output/dump
+  output/perfetto
+  read/core
+  read/input
+  shared/control
+  shared/filter
+  support
+  support/checked
+  writer/hooks
+  writer/protocol
+  writer/ring
+  writer/runtime
+)
+  add_subdirectory(${folder})
+endforeach()

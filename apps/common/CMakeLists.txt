@@ -1,5 +1,9 @@
 find_package(CLI11 REQUIRED)
-shmtrace_library(app shmtrace_input shmtrace_capture shmtrace_output shmtrace_tracefs
-  PRIVATE CLI11::CLI11)
+add_library(shmtrace_app STATIC)
+shmtrace_connect(shmtrace_app
+  SOURCES flags.cpp kernel_flags.cpp manual.cpp parse.cpp program.cpp summary.cpp
+  USES base shared/catalog model formats/recording formats/ftrace/live read/input output/common
+    output/text
+  PACKAGES PRIVATE CLI11::CLI11)
 target_include_directories(shmtrace_app PUBLIC ${PROJECT_SOURCE_DIR}/apps)
 target_compile_definitions(shmtrace_app PRIVATE SHMTRACE_VERSION="${PROJECT_VERSION}")

@@ -44,7 +44,7 @@ class Dump : public Command {
     } else {
       source = trace_.open(problems);
     }
-    model::Reader reader(*source, trace_.selection());
+    core::Reader reader(*source, trace_.selection());
     if (output::dump(reader, options_, output::print) != 0 || is_quiet_) return kSuccess;
     if (trace_.selection().is_everything()) {
       warn_of_no_events(source->info());
@@ -57,7 +57,7 @@ class Dump : public Command {
  private:
   int follow(model::LiveSource& source) {
     catch_stop_signals();
-    model::Reader reader(source, trace_.selection(), model::Reader::Follow());
+    core::Reader reader(source, trace_.selection(), core::Reader::Follow());
     output::follow(reader, options_, output::print,
                    [] { return stop_signal() != 0 || is_output_closed(); });
     return kSuccess;

@@ -1,9 +1,9 @@
+#include "model/attachments.hpp"
+#include "output/common/buffer.hpp"
+#include "output/common/sink.hpp"
+#include "output/json/document.hpp"
 #include "shared/control/tracers.hpp"
 #include "shared/filter_vm/vm.hpp"
-#include "output/common/buffer.hpp"
-#include "output/json/document.hpp"
-#include "output/common/sink.hpp"
-#include "model/attachments.hpp"
 #include "symbols/module_files.hpp"
 #include "trace/hooks.hpp"
 
@@ -79,7 +79,7 @@ class Functions : public Command {
     if (action_ == "list") {
       list(instrumented(source->info(), problems));
     } else {
-      show_state(symbols::tracers_of(source->info()));
+      show_state(model::tracers_of(source->info()));
     }
     return kSuccess;
   }
@@ -88,7 +88,7 @@ class Functions : public Command {
   [[nodiscard]] std::unique_ptr<model::Source> open(model::Problems& problems) const {
     auto source = input::open_live(trace_.path(problems), problems);
     source->info().symbol_directory = symbol_directory_;
-    if (symbols::tracers_of(source->info()).settings.has_hooks != 0) return source;
+    if (model::tracers_of(source->info()).settings.has_hooks != 0) return source;
     throw Error(source->info().path + " is of a process without function hooks; " +
                 std::string(kHowToAddHooks));
   }
@@ -127,7 +127,7 @@ class Functions : public Command {
     output::print(is_json_ ? output::json_text({{"functions", std::move(items)}}) : text);
   }
 
-  void show_state(const symbols::Tracers& tracers) const {
+  void show_state(const model::Tracers& tracers) const {
     const abi::FunctionFilter& filter = tracers.settings.filter;
     const bool is_on = tracers.traces_functions != 0;
     if (!is_json_) {

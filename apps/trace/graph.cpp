@@ -1,6 +1,7 @@
 #include "output/text/graph.hpp"
 
 #include "model/attachments.hpp"
+#include "output/json/calls.hpp"
 #include "trace/hooks.hpp"
 
 namespace shmtrace::app {
@@ -25,13 +26,15 @@ class Graph : public Command {
     const output::GraphTotals totals =
         is_folded_ ? output::write_folded(pass, min_ns_, output::print)
         : is_summary_ || is_json_
-            ? output::write_call_summary(pass, min_ns_, is_json_, output::print)
+            ? output::write_call_summary(
+                  pass, min_ns_, is_json_ ? output::call_summary_json : output::call_summary_text,
+                  output::print)
             : output::write_graph(pass, min_ns_, output::print);
     if (totals.shown != 0) return kSuccess;
     if (totals.records != 0) {
       say("no call matches; calls are in the group `function`, so -e and --filter must let that "
           "in");
-    } else if (symbols::tracers_of(source->info()).settings.has_hooks != 0) {
+    } else if (model::tracers_of(source->info()).settings.has_hooks != 0) {
       say(source->info().path +
           " holds no calls; switch them on with `shmtrace functions on` or SHMTRACE_FUNCTIONS=1");
     } else {

@@ -2,12 +2,12 @@
 
 #include "common/summary.hpp"
 #include "model/accounts.hpp"
+#include "output/common/buffer.hpp"
+#include "output/common/sink.hpp"
+#include "output/json/document.hpp"
+#include "output/text/table.hpp"
 #include "read/core/reader.hpp"
 #include "read/core/time_bound.hpp"
-#include "output/common/buffer.hpp"
-#include "output/json/document.hpp"
-#include "output/common/sink.hpp"
-#include "output/text/table.hpp"
 #include "trace/command.hpp"
 #include "trace/interrupts.hpp"
 #include "trace/trace_flags.hpp"
@@ -33,7 +33,7 @@ struct Facts {
   std::optional<std::uint64_t> selected = {};
 };
 
-Facts gather(model::Reader& reader, const model::Selection& selection) {
+Facts gather(core::Reader& reader, const core::Selection& selection) {
   Facts facts{reader.info(), reader.scale()};
   for (model::Account& account : count_events(reader.source()).sorted()) {
     if (account.thread.is_log()) {
@@ -111,7 +111,7 @@ std::string as_text(const Facts& facts) {
   head.add({"State:",
             is_past ? "running when the recording ended" : std::string(name_of(facts.info.state))});
   if (const auto wall_ns = facts.info.wall_ns_of(facts.scale.origin()))
-    head.add({"Time 0:", model::format_wall_time(*wall_ns)});
+    head.add({"Time 0:", core::format_wall_time(*wall_ns)});
   head.add({"Clock:", fmt::format("{}, {} Hz", clock_name(process.clock), process.tsc_rate)});
   if (facts.marks + facts.changes != 0)
     head.add({"Log:", fmt::format("{} marks, {} changes", facts.marks, facts.changes)});
@@ -144,7 +144,7 @@ class Info : public Command {
 
   int run(model::Problems& problems) override {
     const auto source = trace_.open(problems);
-    model::Reader reader(*source, trace_.selection());
+    core::Reader reader(*source, trace_.selection());
     const Facts facts = gather(reader, trace_.selection());
     output::print(is_json_ ? output::json_text(as_json(facts)) : as_text(facts));
     return kSuccess;

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "output/common/latency_words.hpp"
 #include "output/common/sink.hpp"
+#include "output/json/latency.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 

@@ -1,8 +1,8 @@
 #include "output/html/report.hpp"
 
 #include "base/error.hpp"
-#include "output/common/latency_words.hpp"
 #include "formats/recording/output_file.hpp"
+#include "output/common/latency_words.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 
@@ -28,7 +28,7 @@ class Report : public Command {
     require_other_file(path, output_);
     recording::check_output(output_);
     const auto source = trace_.reading.open(path, problems);
-    const model::Selection& selection = trace_.selection();
+    const core::Selection& selection = trace_.selection();
     const output::Report report{
         source->info(), selection,
         analysis::measure_latency(*source, selection,

@@ -1,8 +1,8 @@
 #include "capture/record/snapshot.hpp"
 
 #include "common/summary.hpp"
-#include "read/core/reader.hpp"
 #include "formats/recording/output_file.hpp"
+#include "read/core/reader.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 
@@ -25,7 +25,7 @@ class Snapshot : public Command {
     require_other_file(path, output_);
     const auto source = trace_.reading.open(path, problems);
     // Refuses a wrong selection before the old output is moved.
-    if (!trace_.selection().is_everything()) model::Reader check(*source, trace_.selection());
+    if (!trace_.selection().is_everything()) core::Reader check(*source, trace_.selection());
     recording::Writer writer(recording::create_output(output_), source->info());
     capture::save(*source, trace_.selection(), writer);
     if (!is_quiet_) print_error(summarise(writer, output_));

@@ -1,11 +1,12 @@
 #include "analysis/calls/stacks.hpp"
-#include "shared/control/tracers.hpp"
-#include "formats/ftrace/text/stack_text.hpp"
-#include "output/common/sink.hpp"
-#include "output/text/stacks.hpp"
-#include "model/attachments.hpp"
-#include "trace/hooks.hpp"
 #include "formats/ftrace/live/stack_tracer.hpp"
+#include "formats/ftrace/text/stack_text.hpp"
+#include "model/attachments.hpp"
+#include "output/common/sink.hpp"
+#include "output/json/calls.hpp"
+#include "output/text/stacks.hpp"
+#include "shared/control/tracers.hpp"
+#include "trace/hooks.hpp"
 
 namespace shmtrace::app {
 namespace {
@@ -43,7 +44,7 @@ class Stack : public Command {
 
   void show_kernel(model::Problems& problems) const {
     auto stacks =
-        kernel::read_stack_text(tracefs::copy_stack_trace(), problems).value_or(model::Stacks{});
+        ftrace::read_stack_text(tracefs::copy_stack_trace(), problems).value_or(model::Stacks{});
     stacks.is_on = tracefs::is_stack_tracer_on();
     show(stacks, kKernelSwitch);
   }
@@ -51,12 +52,12 @@ class Stack : public Command {
   void show_trace(model::Problems& problems) const {
     File file = input::open_content(trace_.choice.path(problems), problems);
     if (!input::is_binary_trace(file)) {
-      if (const auto stacks = kernel::read_stack_text(file, problems))
+      if (const auto stacks = ftrace::read_stack_text(file, problems))
         return show(*stacks, kKernelSwitch);
     }
     const auto source = trace_.reading.open(std::move(file), problems);
-    const model::Reader reader(*source, trace_.selection());
-    const bool has_hooks = symbols::tracers_of(source->info()).settings.has_hooks != 0;
+    const core::Reader reader(*source, trace_.selection());
+    const bool has_hooks = model::tracers_of(source->info()).settings.has_hooks != 0;
     if (!has_hooks) say("the traced process had no function hooks; " + std::string(kHowToAddHooks));
     show(analysis::find_stacks(reader), "`shmtrace stack on`, or SHMTRACE_STACK=1 at the start");
   }

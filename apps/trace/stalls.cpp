@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/stalls/logged_stalls.hpp"
+#include "output/json/stalls.hpp"
 #include "output/text/stalls.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 /// Names what to do about a result that is empty, or that the kernel's events did not reach.
 void remark_on(const analysis::Stalls& found, const model::TraceInfo& info,
-               const model::Selection& selection, bool is_of_gaps) {
+               const core::Selection& selection, bool is_of_gaps) {
   if (found.stalls.empty()) {
     if (!selection.is_everything()) return say("no stall matches the selection");
     if (is_of_gaps) return say("the log holds no gaps");
@@ -51,18 +52,19 @@ class Stalls : public Command {
   int run(model::Problems& problems) override {
     const auto source = trace_.open(problems);
     if (top_ == 0) top_ = is_json_ && !gaps_.empty() ? SIZE_MAX : analysis::kDefaultTopStalls;
-    const analysis::Stalls found =
-        gaps_.empty()
-            ? analysis::find_stalls(*source, trace_.selection(), top_)
-            : analysis::explain_gaps(*source, read_gaps(*source), trace_.selection(), top_);
+    const analysis::Stalls found = gaps_.empty()
+                                       ? analysis::find_stalls(*source, trace_.selection(), top_)
+                                       : analysis::explain_logged_stalls(
+                                             *source, read_gaps(*source), trace_.selection(), top_);
     (is_json_ ? output::write_stalls_json : output::write_stalls_text)(found, output::print);
     remark_on(found, source->info(), trace_.selection(), !gaps_.empty());
     return kSuccess;
   }
 
  private:
-  [[nodiscard]] analysis::GapLog read_gaps(const model::Source& source) const {
-    return analysis::read_gap_log(input::open_content(gaps_, source.problems()), source.problems());
+  [[nodiscard]] analysis::StallLog read_gaps(const model::Source& source) const {
+    return analysis::read_stall_log(input::open_content(gaps_, source.problems()),
+                                    source.problems());
   }
 
   TraceFlags trace_;

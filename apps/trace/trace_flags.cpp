@@ -32,10 +32,10 @@ void ReadingFlags::declare(Flags& flags) {
   flags.text("--kernel-trace", "FILE", kernel_trace_, "Merge this ftrace text");
   flags.add(
       {Flag::Kind::value, "--kernel-clock", "CLOCK", "The clock of ftrace text: x86-tsc or mono",
-       [this](const std::string& text) { kernel_clock_.name = kernel::parse_clock_name(text); }});
+       [this](const std::string& text) { kernel_clock_.name = ftrace::parse_clock_name(text); }});
   flags.add(
       {Flag::Kind::value, "--tsc-rate", "HZ", "The rate of x86-tsc text that is read alone",
-       [this](const std::string& text) { kernel_clock_.tsc_rate = kernel::parse_tsc_rate(text); }});
+       [this](const std::string& text) { kernel_clock_.tsc_rate = ftrace::parse_tsc_rate(text); }});
   flags.add({Flag::Kind::value, "--cpu-map", "MAP", "The CPU of each lcore, such as 0:8,1-3:9-11",
              [this](const std::string& text) { cpu_map_ = model::parse_cpu_map(text); }});
   flags.text("--symbols", "DIR", symbol_directory_, "Where to look for binaries and debug files");

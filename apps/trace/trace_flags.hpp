@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "common/flags.hpp"
+#include "read/core/selection.hpp"
 #include "read/input/discovery.hpp"
 #include "read/input/open.hpp"
-#include "read/core/selection.hpp"
 
 namespace shmtrace::app {
 
@@ -29,9 +29,9 @@ class ReadingFlags {
  public:
   void declare(Flags& flags);
 
-  [[nodiscard]] const model::Selection& selection() const noexcept { return selection_; }
+  [[nodiscard]] const core::Selection& selection() const noexcept { return selection_; }
   [[nodiscard]] bool is_kernel_clock_mono() const noexcept {
-    return kernel_clock_.name == kernel::ClockName::mono;
+    return kernel_clock_.name == ftrace::ClockName::mono;
   }
   /// `input` is a path, or a File from input::open_content().
   template <class Input>
@@ -47,9 +47,9 @@ class ReadingFlags {
   [[nodiscard]] input::OpenOptions open_options() const;
   void complete(model::TraceInfo& info) const;
 
-  model::Selection selection_;
+  core::Selection selection_;
   std::string kernel_trace_;
-  kernel::ClockOptions kernel_clock_;
+  ftrace::ClockOptions kernel_clock_;
   std::string symbol_directory_;
   std::map<std::uint32_t, std::uint32_t> cpu_map_;
 };
@@ -63,7 +63,7 @@ struct TraceFlags {
     choice.declare(flags);
     reading.declare(flags);
   }
-  [[nodiscard]] const model::Selection& selection() const noexcept { return reading.selection(); }
+  [[nodiscard]] const core::Selection& selection() const noexcept { return reading.selection(); }
   [[nodiscard]] std::unique_ptr<model::Source> open(model::Problems& problems) const {
     return reading.open(choice.path(problems), problems);
   }

@@ -1,4 +1,4 @@
-shmtrace_sources(sources)
-add_executable(shmtrace_record ${sources})
-target_link_libraries(shmtrace_record PRIVATE shmtrace_app)
-install(TARGETS shmtrace_record)
+shmtrace_tool(shmtrace_record
+  SOURCES child.cpp main.cpp
+  USES base shared/catalog shared/filter model formats/recording formats/ftrace/text read/input
+    capture/record)

@@ -1,2 +1,3 @@
 add_executable(follow_delay follow_delay.cpp)
-target_link_libraries(follow_delay PRIVATE shmtrace::shmtrace shmtrace_base)
+target_link_libraries(follow_delay PRIVATE shmtrace::shmtrace)
+shmtrace_use(follow_delay base)

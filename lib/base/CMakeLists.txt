@@ -1,1 +1,2 @@
-shmtrace_library(base)
+shmtrace_library(
+  SOURCES file.cpp line_reader.cpp strings.cpp units.cpp)

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <tuple>
 
-namespace shmtrace::symbols {
+namespace shmtrace {
 
 /// Of several symbols at one address, the lowest rank is usually the name in the source.
 [[nodiscard]] constexpr auto name_rank(std::string_view symbol, std::uint64_t size) noexcept {
@@ -47,4 +47,4 @@ namespace shmtrace::symbols {
   return name.substr(start);
 }
 
-}  // namespace shmtrace::symbols
+}  // namespace shmtrace

@@ -9,7 +9,7 @@
 
 #include "model/trace_info.hpp"
 
-namespace shmtrace::symbols {
+namespace shmtrace::model {
 
 inline constexpr std::string_view kModulesKey = "modules/";  ///< Then the module's number.
 inline constexpr std::string_view kStacksKey = "stacks/";    ///< Then the stack area's index.
@@ -57,4 +57,4 @@ void for_each_attachment(const model::TraceInfo& info, std::string_view prefix, 
   return found != info.attachments.end() ? from_bytes<Tracers>(found->second.bytes) : Tracers{};
 }
 
-}  // namespace shmtrace::symbols
+}  // namespace shmtrace::model

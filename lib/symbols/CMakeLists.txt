@@ -1,2 +1,5 @@
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw libelf)
-shmtrace_library(symbols shmtrace_model PRIVATE PkgConfig::libdw)
+shmtrace_library(
+  SOURCES binary.cpp collector.cpp module_files.cpp symbols.cpp
+  USES base shared/catalog model
+  PACKAGES PRIVATE PkgConfig::libdw)

@@ -31,12 +31,14 @@ struct Collector::State {
   }
 
   void note_stacks() {
-    for_each_attachment(info, kStacksKey, [&](std::string_view, const model::Attachment& each) {
-      if (each.version <= stacks_version) return;
-      for (const abi::StackFrame& frame : from_bytes<SavedStack>(each.bytes).snapshot.frames) {
-        if (frame.location != 0) note(frame.location - 1);
-      }
-    });
+    model::for_each_attachment(
+        info, model::kStacksKey, [&](std::string_view, const model::Attachment& each) {
+          if (each.version <= stacks_version) return;
+          for (const abi::StackFrame& frame :
+               model::from_bytes<model::SavedStack>(each.bytes).snapshot.frames) {
+            if (frame.location != 0) note(frame.location - 1);
+          }
+        });
     stacks_version = info.attachments_version;
   }
 
@@ -44,7 +46,7 @@ struct Collector::State {
     if (names.bytes().empty()) return;
     std::string key;
     do {
-      key = std::string(kNamesKey) + std::to_string(serial++);
+      key = std::string(model::kNamesKey) + std::to_string(serial++);
     } while (info.attachments.contains(key));
     info.attach(key, std::exchange(names, {}).bytes());
   }
@@ -65,7 +67,7 @@ Collector::Collector(model::TraceInfo& info) : state_(std::make_unique<State>(in
 Collector::~Collector() = default;
 
 void Collector::add(model::Record records) {
-  if (records.empty() || !state_->info.attachments.contains(kTracersKey)) return;
+  if (records.empty() || !state_->info.attachments.contains(model::kTracersKey)) return;
   model::for_each_record(records, [&](model::Record record) {
     const std::uint32_t id = model::record_id(record[0]);
     if (record.size() < 4) return;

@@ -8,9 +8,9 @@
 #include <map>
 #include <set>
 
+#include "base/short_name.hpp"
 #include "base/strings.hpp"
 #include "model/attachments.hpp"
-#include "base/short_name.hpp"
 
 namespace shmtrace::symbols {
 namespace {
@@ -115,10 +115,11 @@ ModuleFiles find_files(const abi::Module& module, const model::TraceInfo& info) 
 std::vector<InstrumentedModule> instrumented_functions(const model::TraceInfo& info,
                                                        std::vector<std::string>& complaints) {
   std::map<std::string, abi::Module> modules;
-  for_each_attachment(info, kModulesKey, [&](std::string_view, const model::Attachment& each) {
-    const auto module = from_bytes<abi::Module>(each.bytes);
-    modules[std::string(field_text(module.path))] = module;
-  });
+  model::for_each_attachment(info, model::kModulesKey,
+                             [&](std::string_view, const model::Attachment& each) {
+                               const auto module = model::from_bytes<abi::Module>(each.bytes);
+                               modules[std::string(field_text(module.path))] = module;
+                             });
   if (is_running_here(info)) add_mapped_files(info.process.pid, modules);
 
   std::vector<InstrumentedModule> found;

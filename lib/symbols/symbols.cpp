@@ -25,27 +25,29 @@ Symbols::~Symbols() = default;
 void Symbols::take_attachments() {
   const std::uint64_t seen = std::exchange(attachments_version_, info_.attachments_version);
   if (seen == attachments_version_) return;
-  for_each_attachment(info_, kModulesKey, [&](std::string_view key, const model::Attachment& each) {
-    const std::uint64_t number = parse_unsigned(key).value_or(0);
-    if (each.version <= seen || number == 0 || number > UINT16_MAX) return;
-    modules_[static_cast<std::uint32_t>(number)] =
-        std::make_unique<Module>(Module{from_bytes<abi::Module>(each.bytes)});
-  });
-  for_each_attachment(info_, kNamesKey, [&](std::string_view, const model::Attachment& each) {
-    if (each.version <= seen) return;
-    try {
-      for (ByteReader in(each.bytes); !in.at_end();) {
-        const Symbol symbol{in.number(), in.number(), std::string(in.text())};
-        if (symbol.name.empty()) {
-          nameless_.insert(symbol.start);
-        } else {
-          known_.emplace(symbol.start, symbol);
+  model::for_each_attachment(
+      info_, model::kModulesKey, [&](std::string_view key, const model::Attachment& each) {
+        const std::uint64_t number = parse_unsigned(key).value_or(0);
+        if (each.version <= seen || number == 0 || number > UINT16_MAX) return;
+        modules_[static_cast<std::uint32_t>(number)] =
+            std::make_unique<Module>(Module{model::from_bytes<abi::Module>(each.bytes)});
+      });
+  model::for_each_attachment(
+      info_, model::kNamesKey, [&](std::string_view, const model::Attachment& each) {
+        if (each.version <= seen) return;
+        try {
+          for (ByteReader in(each.bytes); !in.at_end();) {
+            const Symbol symbol{in.number(), in.number(), std::string(in.text())};
+            if (symbol.name.empty()) {
+              nameless_.insert(symbol.start);
+            } else {
+              known_.emplace(symbol.start, symbol);
+            }
+          }
+        } catch (const Error& error) {
+          problems_.damage(info_.path + ": its function names are damaged: " + error.what());
         }
-      }
-    } catch (const Error& error) {
-      problems_.damage(info_.path + ": its function names are damaged: " + error.what());
-    }
-  });
+      });
 }
 
 const Symbol* Symbols::find(abi::Location location) {

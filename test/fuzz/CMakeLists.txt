@@ -2,7 +2,7 @@ option(SHMTRACE_FUZZ "Link the libFuzzer program; scripts/fuzz.sh sets it" OFF)
 
 add_library(fuzz_targets STATIC commands.cpp pieces.cpp targets.cpp)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/test)
-target_link_libraries(fuzz_targets PUBLIC shmtrace_input shmtrace_capture shmtrace_output)
+target_link_libraries(fuzz_targets PUBLIC shmtrace_all_layers)
 target_compile_options(fuzz_targets PRIVATE -O1)
 
 add_executable(fuzz_seed seed.cpp)
@@ -16,4 +16,6 @@ else()
 endif()
 target_link_libraries(fuzzer PRIVATE fuzz_targets)
 
-shmtrace_test(fuzz fuzz_targets)
+shmtrace_test(fuzz
+  SOURCES replay_test.cpp
+  LIBRARIES fuzz_targets)

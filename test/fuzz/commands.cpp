@@ -9,14 +9,17 @@
 #include "capture/record/snapshot.hpp"
 #include "fuzz/pieces.hpp"
 #include "fuzz/targets.hpp"
-#include "read/input/open.hpp"
 #include "output/dump/dump.hpp"
+#include "output/html/report.hpp"
+#include "output/json/calls.hpp"
+#include "output/json/latency.hpp"
+#include "output/json/stalls.hpp"
+#include "output/perfetto/perfetto.hpp"
 #include "output/text/graph.hpp"
 #include "output/text/latency.hpp"
-#include "output/perfetto/perfetto.hpp"
-#include "output/html/report.hpp"
 #include "output/text/stacks.hpp"
 #include "output/text/stalls.hpp"
+#include "read/input/open.hpp"
 
 namespace shmtrace::fuzz {
 namespace {
@@ -37,7 +40,7 @@ std::string written_by(Write write) {
 }
 
 std::string dumped(model::Source& source, output::DumpOptions options) {
-  model::Reader reader(source);
+  core::Reader reader(source);
   return written_by([&](const output::Sink& sink) { output::dump(reader, options, sink); });
 }
 
@@ -61,7 +64,7 @@ void stalls(model::Source& source) {
 }
 
 void report(model::Source& source) {
-  const model::Selection all;
+  const core::Selection all;
   const std::string page = output::report_html(
       {source.info(), all,
        analysis::measure_latency(source, all, {.slowest = 2, .wants_heat_map = true}),
@@ -78,12 +81,13 @@ void graph(model::Source& source) {
   analysis::CallPass nested(source, {});
   check_text(written_by([&](const output::Sink& sink) { output::write_graph(nested, 0, sink); }));
   analysis::CallPass summed(source, {});
-  check_json(written_by(
-      [&](const output::Sink& sink) { output::write_call_summary(summed, 0, true, sink); }));
+  check_json(written_by([&](const output::Sink& sink) {
+    output::write_call_summary(summed, 0, output::call_summary_json, sink);
+  }));
 }
 
 void stacks(model::Source& source) {
-  const model::Stacks found = analysis::find_stacks(model::Reader(source));
+  const model::Stacks found = analysis::find_stacks(core::Reader(source));
   check_text(output::stacks_text(found));
   check_json(output::stacks_json(found));
 }

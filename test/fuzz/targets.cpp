@@ -1,11 +1,12 @@
 #include "fuzz/targets.hpp"
 
 #include "analysis/stalls/stall_log.hpp"
-#include "shared/filter/compiler.hpp"
+#include "formats/ftrace/text/stack_text.hpp"
 #include "fuzz/commands.hpp"
 #include "fuzz/pieces.hpp"
-#include "formats/ftrace/text/stack_text.hpp"
+#include "output/json/calls.hpp"
 #include "output/text/stacks.hpp"
+#include "shared/filter/compiler.hpp"
 
 namespace shmtrace::fuzz {
 namespace {
@@ -36,10 +37,10 @@ File unpack_segment(std::string_view input) {
 void read_kernel_text(std::string_view input) {
   model::Problems problems;
   const File file = file_of(input);
-  if (const auto stacks = kernel::read_stack_text(file, problems)) {
+  if (const auto stacks = ftrace::read_stack_text(file, problems)) {
     require(!output::stacks_json(*stacks).empty(), "a stack table can be printed");
   } else if (input.starts_with("cpu\t")) {
-    static_cast<void>(analysis::read_gap_log(file, problems));
+    static_cast<void>(analysis::read_stall_log(file, problems));
   } else {
     read_trace<file_of>(input);
   }

@@ -3,7 +3,7 @@
 namespace shmtrace::analysis {
 namespace {
 
-model::Selection without_id(model::Selection selection) {
+core::Selection without_id(core::Selection selection) {
   selection.id.clear();
   return selection;
 }
@@ -18,9 +18,9 @@ bool CallPass::Life::holds(const model::Event& event) const {
   return is_involved && begin <= event.loss().until && event.loss().from <= end;
 }
 
-CallPass::Life CallPass::find_life(model::Source& source, const model::Selection& selection) {
-  const model::Family wanted(selection.id);
-  model::Reader reader(
+CallPass::Life CallPass::find_life(model::Source& source, const core::Selection& selection) {
+  const core::Family wanted(selection.id);
+  core::Reader reader(
       source, {.id = selection.id, .ends = selection.ends, .max_objects = selection.max_objects});
   Life life;
   model::ObjectId id{};
@@ -50,7 +50,7 @@ CallPass::Life CallPass::find_life(model::Source& source, const model::Selection
   return life;
 }
 
-CallPass::CallPass(model::Source& source, const model::Selection& selection)
+CallPass::CallPass(model::Source& source, const core::Selection& selection)
     : life_(selection.id.empty() ? std::nullopt : std::optional(find_life(source, selection))),
       reader_(source, without_id(selection)) {}
 

@@ -14,12 +14,12 @@ class CallPass {
   using Other = std::function<void(const model::Event&, const CallStack* stack)>;
 
   /// Throws UsageError or Error for a wrong selection.
-  CallPass(model::Source& source, const model::Selection& selection);
+  CallPass(model::Source& source, const core::Selection& selection);
 
   /// `other` takes the selected events that are no entry or exit. Returns the number that are.
   std::uint64_t run(CallVisitor& visitor, const Other& other = {});
 
-  [[nodiscard]] const model::Reader& reader() const noexcept { return reader_; }
+  [[nodiscard]] const core::Reader& reader() const noexcept { return reader_; }
 
  private:
   struct Life {
@@ -30,10 +30,10 @@ class CallPass {
 
     [[nodiscard]] bool holds(const model::Event& event) const;
   };
-  static Life find_life(model::Source& source, const model::Selection& selection);
+  static Life find_life(model::Source& source, const core::Selection& selection);
 
   std::optional<Life> life_;
-  model::Reader reader_;
+  core::Reader reader_;
 };
 
 }  // namespace shmtrace::analysis

@@ -20,7 +20,7 @@ void doubt_innermost(CallStack& stack) {
 
 }  // namespace
 
-Calls::Calls(const model::Reader& reader, CallVisitor& visitor)
+Calls::Calls(const core::Reader& reader, CallVisitor& visitor)
     : reader_(reader), visitor_(visitor), symbols_(reader.info(), reader.source().problems()) {}
 
 /// A task's calls move between CPUs with it. Task 0 is each CPU's own idle task, or not known.

@@ -61,7 +61,7 @@ class CallVisitor {
 
 class Calls {
  public:
-  Calls(const model::Reader& reader, CallVisitor& visitor);
+  Calls(const core::Reader& reader, CallVisitor& visitor);
 
   /// Takes every event, selected or not, in order. Returns whether it was an entry or an exit.
   bool add(const model::Event& event);
@@ -91,7 +91,7 @@ class Calls {
   void close_from(Stack& stack, std::uint32_t depth, CallEnd how);
   void doubt(const model::Event& gap);
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   CallVisitor& visitor_;
   symbols::Symbols symbols_;
   std::deque<Function> functions_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/identity.hpp"
 #include "model/attachments.hpp"
+#include "model/identity.hpp"
 #include "symbols/symbols.hpp"
 
 namespace shmtrace::analysis {
@@ -24,12 +24,12 @@ model::Frame describe_frame(const abi::StackFrame& saved, symbols::Symbols& symb
 
 }  // namespace
 
-model::Stacks find_stacks(const model::Reader& reader) {
-  const symbols::Tracers tracers = symbols::tracers_of(reader.info());
+model::Stacks find_stacks(const core::Reader& reader) {
+  const model::Tracers tracers = model::tracers_of(reader.info());
   symbols::Symbols symbols(reader.info(), reader.source().problems());
   model::Stacks stacks{tracers.traces_stacks != 0, {}, tracers.threads_not_shown};
   const auto add = [&](std::string_view /*key*/, const model::Attachment& attachment) {
-    const auto saved = symbols::from_bytes<symbols::SavedStack>(attachment.bytes);
+    const auto saved = model::from_bytes<model::SavedStack>(attachment.bytes);
     const abi::StackSnapshot& snapshot = saved.snapshot;
     model::StackUse use{model::thread_of(saved.thread), snapshot.stack_bytes, snapshot.tsc};
     if (snapshot.epoch != tracers.settings.stack_epoch || snapshot.count > snapshot.frames.size() ||
@@ -44,7 +44,7 @@ model::Stacks find_stacks(const model::Reader& reader) {
     }
     stacks.threads.push_back(std::move(use));
   };
-  symbols::for_each_attachment(reader.info(), symbols::kStacksKey, add);
+  model::for_each_attachment(reader.info(), model::kStacksKey, add);
   std::ranges::stable_sort(stacks.threads, std::greater(), &model::StackUse::bytes);
   return stacks;
 }

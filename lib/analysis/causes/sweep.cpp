@@ -251,7 +251,7 @@ class CauseSweep::Pass {
 
   KernelLanes lanes_;
   model::Schema schema_;
-  model::Merge merge_;
+  core::Merge merge_;
   model::TimeScale scale_;
   Done done_;
   model::Batch batch_;

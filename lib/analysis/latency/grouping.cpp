@@ -5,7 +5,7 @@
 
 namespace shmtrace::analysis {
 
-Grouping::Grouping(const model::Reader& reader, const std::string& field)
+Grouping::Grouping(const core::Reader& reader, const std::string& field)
     : info_(reader.info()), owners_(info_), values_(kOtherValues + 1) {
   constexpr std::string_view kArgumentPrefix = "args.";
   if (field == "owner") {

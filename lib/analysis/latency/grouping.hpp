@@ -20,7 +20,7 @@ class Grouping {
 
   /// `field` is owner, lcore, size or an argument's name; args.NAME is always an argument. Throws
   /// UsageError if no object's tracepoint has it.
-  Grouping(const model::Reader& reader, const std::string& field);
+  Grouping(const core::Reader& reader, const std::string& field);
 
   /// kNoValue if the event lacks the field.
   [[nodiscard]] std::uint32_t group_of(const model::Event& event);

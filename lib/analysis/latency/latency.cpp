@@ -34,7 +34,7 @@ struct Whereabouts {
 
 class LatencyPass {
  public:
-  LatencyPass(model::Source& source, const model::Selection& selection,
+  LatencyPass(model::Source& source, const core::Selection& selection,
               const LatencyRequest& request)
       : reader_(source, selection),
         request_(request),
@@ -50,7 +50,7 @@ class LatencyPass {
     }
   }
 
-  Latencies run(const model::Selection& selection) && {
+  Latencies run(const core::Selection& selection) && {
     for (model::Batch batch; reader_.next(batch);) {
       for (const model::Event& event : batch.events) take(event);
     }
@@ -223,7 +223,7 @@ class LatencyPass {
     }
   }
 
-  model::Reader reader_;
+  core::Reader reader_;
   const LatencyRequest& request_;
   model::TimeScale scale_;
   bool is_spdk_;
@@ -247,7 +247,7 @@ std::uint64_t Latencies::count(Outcome outcome) const noexcept {
   return sum;
 }
 
-Latencies measure_latency(model::Source& source, const model::Selection& selection,
+Latencies measure_latency(model::Source& source, const core::Selection& selection,
                           const LatencyRequest& request) {
   return LatencyPass(source, selection, request).run(selection);
 }

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "analysis/latency/heat_map.hpp"
-#include "analysis/latency/tally.hpp"
 #include "analysis/latency/slowest.hpp"
+#include "analysis/latency/tally.hpp"
 #include "model/time_scale.hpp"
 
 namespace shmtrace::analysis {
@@ -82,7 +82,7 @@ struct Latencies {
 /// Reads the source once, and once more for the slowest objects. Throws UsageError for a wrong
 /// selection or field.
 [[nodiscard]] Latencies measure_latency(model::Source& source,
-                                        const model::Selection& selection = {},
+                                        const core::Selection& selection = {},
                                         const LatencyRequest& request = {});
 
 }  // namespace shmtrace::analysis

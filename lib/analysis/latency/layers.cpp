@@ -55,7 +55,7 @@ std::vector<std::size_t> LayerTallies::outermost_first() const {
   return order;
 }
 
-void LayerTallies::finish(const model::Reader& reader, const Grouping* grouping,
+void LayerTallies::finish(const core::Reader& reader, const Grouping* grouping,
                           Latencies& result) && {
   constexpr std::size_t kLeftOut = SIZE_MAX;
   const model::Schema& schema = reader.schema();

@@ -41,7 +41,7 @@ class LayerTallies {
   }
 
   /// Sets `result.layers` to those with a selected object, and renumbers what refers to them.
-  void finish(const model::Reader& reader, const Grouping* grouping, Latencies& result) &&;
+  void finish(const core::Reader& reader, const Grouping* grouping, Latencies& result) &&;
 
  private:
   static std::uint64_t key_of(std::uint16_t type, std::uint16_t parent_type) noexcept {

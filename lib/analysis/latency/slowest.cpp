@@ -34,7 +34,7 @@ struct Kinship {
 /// Builds one timeline from its family's events.
 class TimelineDraft {
  public:
-  TimelineDraft(const model::Reader& reader, const Candidate& object) : reader_(reader) {
+  TimelineDraft(const core::Reader& reader, const Candidate& object) : reader_(reader) {
     timeline_.name = {reader.schema().name_of(object.id),
                       reader.schema().handle_of(object.id, object.begin_tsc)};
     timeline_.layer = object.layer;
@@ -114,7 +114,7 @@ class TimelineDraft {
     }
   }
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   Timeline timeline_;
   std::uint64_t own_events_ = 0;
   std::uint64_t ancestor_events_ = 0;
@@ -128,7 +128,7 @@ class TimelineDraft {
 /// Hands each event to the timelines that its object belongs to.
 class TimelinePass {
  public:
-  TimelinePass(const model::Reader& reader, const std::vector<Candidate>& chosen) {
+  TimelinePass(const core::Reader& reader, const std::vector<Candidate>& chosen) {
     for (const Candidate& object : chosen) {
       const auto count = static_cast<std::uint32_t>(
           std::ranges::find(object.ancestors, model::ObjectId{}) - object.ancestors.begin());
@@ -211,11 +211,11 @@ std::vector<Candidate> SlowestObjects::choose() const {
 }
 
 std::vector<Timeline> SlowestObjects::timelines(model::Source& source,
-                                                const model::Selection& selection) const {
+                                                const core::Selection& selection) const {
   std::vector<Timeline> timelines;
   const std::vector<Candidate> chosen = choose();
   if (chosen.empty()) return timelines;
-  model::Reader reader(source, {.ends = selection.ends, .max_objects = selection.max_objects});
+  core::Reader reader(source, {.ends = selection.ends, .max_objects = selection.max_objects});
   TimelinePass pass(reader, chosen);
   for (model::Batch batch; reader.next(batch);) {
     for (const model::Event& event : batch.events) pass.take(event);

@@ -70,7 +70,7 @@ class SlowestObjects {
 
   /// Slowest first, leaving out any whose ancestor comes before it.
   [[nodiscard]] std::vector<Timeline> timelines(model::Source& source,
-                                                const model::Selection& selection) const;
+                                                const core::Selection& selection) const;
 
   using Ancestors = std::array<model::ObjectId, 7>;  ///< Nearest first, and then none.
   struct Candidate {

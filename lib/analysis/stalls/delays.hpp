@@ -42,7 +42,7 @@ class Delays {
   using TargetsOf = std::function<std::vector<Target>(const model::Stream&)>;
 
   /// `targets_of` is asked once for each thread.
-  Delays(const model::Reader& reader, std::vector<Stall>& stalls, TargetsOf targets_of)
+  Delays(const core::Reader& reader, std::vector<Stall>& stalls, TargetsOf targets_of)
       : reader_(reader),
         stalls_(stalls),
         targets_of_(std::move(targets_of)),
@@ -64,7 +64,7 @@ class Delays {
 
   void add(const Life& life);
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   std::vector<Stall>& stalls_;
   TargetsOf targets_of_;
   Lives lives_;

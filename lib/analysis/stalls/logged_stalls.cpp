@@ -11,15 +11,16 @@
 namespace shmtrace::analysis {
 namespace {
 
-model::Thread thread_of(const Gap& gap) {
-  return {.kind = model::ThreadKind::kernel, .lcore = gap.cpu, .tid = gap.tid, .cpu = gap.cpu};
+model::Thread thread_of(const LoggedStall& stall) {
+  return {
+      .kind = model::ThreadKind::kernel, .lcore = stall.cpu, .tid = stall.tid, .cpu = stall.cpu};
 }
 
-void require_overlap(const model::TraceInfo& info, const GapLog& log, const CauseSweep& sweep) {
+void require_overlap(const model::TraceInfo& info, const StallLog& log, const CauseSweep& sweep) {
   const auto span = sweep.traced_span();
-  if (!span || log.gaps.empty()) return;
-  const std::uint64_t first = std::ranges::min(log.gaps, {}, &Gap::start).start;
-  const std::uint64_t last = std::ranges::max(log.gaps, {}, &Gap::end).end;
+  if (!span || log.stalls.empty()) return;
+  const std::uint64_t first = std::ranges::min(log.stalls, {}, &LoggedStall::start).start;
+  const std::uint64_t last = std::ranges::max(log.stalls, {}, &LoggedStall::end).end;
   if (first <= span->second && last >= span->first) return;
   throw Error(fmt::format(
       "the gaps of {} ({} to {}) lie outside the kernel events of {} ({} to {}); take both from "
@@ -28,16 +29,16 @@ void require_overlap(const model::TraceInfo& info, const GapLog& log, const Caus
       log.path, first, last, info.path, span->first, span->second));
 }
 
-/// Gives the gaps of a CPU to the application's threads that stay on it.
-void name_delayed(model::Reader& reader, Stalls& result) {
+/// Gives the stalls of a CPU to the application's threads that stay on it.
+void name_delayed(core::Reader& reader, Stalls& result) {
   if (reader.schema().types().empty()) return;
   Delays delays(reader, result.stalls, [&](const model::Stream& thread) {
     const std::optional<std::uint32_t> cpu = reader.info().cpu_of(thread);
     std::vector<Delays::Target> targets;
     for (std::size_t i = 0; i < result.stalls.size(); ++i) {
-      const Stall& gap = result.stalls[i];
-      if (cpu ? cpu == gap.thread.cpu : thread.tid != 0 && thread.tid == gap.thread.tid) {
-        targets.push_back({{gap.end_tsc - 1, gap.end_tsc}, i});
+      const Stall& stall = result.stalls[i];
+      if (cpu ? cpu == stall.thread.cpu : thread.tid != 0 && thread.tid == stall.thread.tid) {
+        targets.push_back({{stall.end_tsc - 1, stall.end_tsc}, i});
       }
     }
     return targets;
@@ -50,8 +51,8 @@ void name_delayed(model::Reader& reader, Stalls& result) {
 
 }  // namespace
 
-Stalls explain_gaps(model::Source& source, GapLog log, const model::Selection& selection,
-                    std::size_t top) {
+Stalls explain_logged_stalls(model::Source& source, StallLog log, const core::Selection& selection,
+                             std::size_t top) {
   constexpr std::size_t kUnlisted = SIZE_MAX;
   constexpr std::size_t kMostThreads = 4096;
   if (selects_objects(selection)) {
@@ -62,21 +63,22 @@ Stalls explain_gaps(model::Source& source, GapLog log, const model::Selection& s
                 " holds no kernel events to explain gaps with; name ftrace text with -f or "
                 "--kernel-trace");
   }
-  model::Reader reader(source, selection);
-  const model::Selector& selector = reader.selector();
+  core::Reader reader(source, selection);
+  const core::Selector& selector = reader.selector();
   Stalls result{reader.scale()};
   CauseSweep sweep(source, [&](std::size_t thread, std::size_t tag, Explanation explanation) {
     result.threads[thread].add(explanation);
     if (tag != kUnlisted) result.stalls[tag].explanation = std::move(explanation);
   });
 
-  std::ranges::sort(log.gaps, {}, [](const Gap& gap) {
-    return std::tuple(gap.cpu, gap.tid, UINT64_MAX - (gap.end - gap.start), gap.start);
+  std::ranges::sort(log.stalls, {}, [](const LoggedStall& stall) {
+    return std::tuple(stall.cpu, stall.tid, UINT64_MAX - (stall.end - stall.start), stall.start);
   });
   std::size_t listed = 0;
-  for (const Gap& gap : log.gaps) {
-    const model::Thread thread = thread_of(gap);
-    if (!selector.includes(thread) || gap.end < selector.since() || gap.start > selector.until()) {
+  for (const LoggedStall& stall : log.stalls) {
+    const model::Thread thread = thread_of(stall);
+    if (!selector.includes(thread) || stall.end < selector.since() ||
+        stall.start > selector.until()) {
       continue;
     }
     if (result.threads.empty() || result.threads.back().thread != thread) {
@@ -86,15 +88,15 @@ Stalls explain_gaps(model::Source& source, GapLog log, const model::Selection& s
                         "and end?",
                         log.path, kMostThreads));
       }
-      result.threads.push_back({thread, StallKind::gap});
+      result.threads.push_back({thread, StallKind::logged});
       listed = 0;
     }
     const bool is_listed = listed++ < top;
     if (is_listed) {
-      result.stalls.push_back(
-          {StallKind::gap, thread, gap.start, gap.end, result.scale.ns(gap.end - gap.start)});
+      result.stalls.push_back({StallKind::logged, thread, stall.start, stall.end,
+                               result.scale.ns(stall.end - stall.start)});
     }
-    sweep.add(result.threads.size() - 1, gap.start, gap.end,
+    sweep.add(result.threads.size() - 1, stall.start, stall.end,
               is_listed ? result.stalls.size() - 1 : kUnlisted);
   }
   sweep.finish();

@@ -64,7 +64,7 @@ class Parser {
       return !cell.empty() && cell[0] >= '0' && cell[0] <= '9';
     });
     // A title or a prompt may hold numbers. Once the table has begun, none starts with one.
-    const bool is_in_table = has_header_ || !log_.gaps.empty();
+    const bool is_in_table = has_header_ || !log_.stalls.empty();
     if (numbers < 3 && (!is_in_table || cells.empty() || !parse_unsigned(cells[0]))) return;
     if (may_number_rows_ && cells.size() == width_ + 1) cells.erase(cells.begin());
     // A row whose first cells are empty has lost them with its indentation.
@@ -80,8 +80,8 @@ class Parser {
     }
   }
 
-  GapLog finish(model::Problems& problems) {
-    if (log_.gaps.empty() && (bad_rows_ != 0 || !has_header_)) {
+  StallLog finish(model::Problems& problems) {
+    if (log_.stalls.empty() && (bad_rows_ != 0 || !has_header_)) {
       throw Error(fmt::format(
           "{} holds no gaps{}; give rows of cpu, tid, start and end, separated by tabs, with the "
           "times as whole ticks or nanoseconds",
@@ -132,16 +132,16 @@ class Parser {
     const auto [cpu, tid, start, end] = values;
     if (cpu >= model::kMaxCpus) return "its cpu is too large";
     if (end < start) return "it ends before it starts";
-    if (log_.gaps.size() == kMostGaps) {
+    if (log_.stalls.size() == kMostGaps) {
       throw Error(fmt::format("{} has more than {} gaps; split it, or keep only the long ones",
                               log_.path, kMostGaps));
     }
-    log_.gaps.push_back(
+    log_.stalls.push_back(
         {static_cast<std::uint32_t>(cpu), static_cast<std::uint32_t>(tid), start, end});
     return "";
   }
 
-  GapLog log_;
+  StallLog log_;
   std::array<std::size_t, 4> columns_ = {0, 1, 2, 3};  ///< Where each of kColumns is.
   std::size_t width_ = 0;                              ///< Of the header.
   bool may_number_rows_ = false;  ///< In a first column that has no name, as pandas does.
@@ -153,7 +153,7 @@ class Parser {
 
 }  // namespace
 
-GapLog read_gap_log(const File& file, model::Problems& problems) {
+StallLog read_stall_log(const File& file, model::Problems& problems) {
   Parser parser(file.name());
   for (LineReader lines(file); const auto line = lines.next();) {
     for (const std::string_view row : split(*line, '\r')) parser.take(row);  // Ends may be mixed.

@@ -1,4 +1,4 @@
-// Gaps that another tool logged: rows of cpu, tid, start and end.
+// Stalls that another tool logged: rows of cpu, tid, start and end.
 #pragma once
 
 #include <cstdint>
@@ -10,22 +10,22 @@
 
 namespace shmtrace::analysis {
 
-struct Gap {
+struct LoggedStall {
   std::uint32_t cpu = 0;
   std::uint32_t tid = 0;  ///< 0 if the log has none.
   std::uint64_t start = 0;
   std::uint64_t end = 0;
 };
 
-struct GapLog {
+struct StallLog {
   std::string path;
-  std::vector<Gap> gaps = {};
+  std::vector<LoggedStall> stalls = {};
 };
 
 inline constexpr std::size_t kMostGaps = std::size_t{1} << 20;
 
 /// A row that does not parse is damage, and is skipped. Throws Error if no row parses, unless the
 /// file has a header and nothing else, and past kMostGaps.
-[[nodiscard]] GapLog read_gap_log(const File& file, model::Problems& problems);
+[[nodiscard]] StallLog read_stall_log(const File& file, model::Problems& problems);
 
 }  // namespace shmtrace::analysis

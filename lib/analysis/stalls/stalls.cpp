@@ -50,14 +50,14 @@ std::uint64_t start_of_stall(const Event& event) noexcept {
   return event.tsc - std::min(event.number(0), event.tsc);
 }
 
-bool is_in_window(const model::Reader& reader, std::uint64_t start, std::uint64_t end) noexcept {
+bool is_in_window(const core::Reader& reader, std::uint64_t start, std::uint64_t end) noexcept {
   return end >= reader.selector().since() && start <= reader.selector().until();
 }
 
 /// The first pass, which finds each thread's longest pauses.
 class Ranker {
  public:
-  Ranker(const model::Reader& reader, bool selects_objects, std::size_t top)
+  Ranker(const core::Reader& reader, bool selects_objects, std::size_t top)
       : reader_(reader), selects_objects_(selects_objects), top_(top), lives_(reader.info()) {}
 
   void take(const Event& event) {
@@ -116,7 +116,7 @@ class Ranker {
     }
   }
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   bool selects_objects_;
   std::size_t top_;
   Lives lives_;
@@ -136,9 +136,9 @@ struct Shortlist {
   std::uint64_t longest_unlisted = 0;  ///< In ticks, among heartbeat stalls.
 };
 
-Shortlist rank(model::Source& source, const model::Selection& selection, bool selects_objects,
+Shortlist rank(model::Source& source, const core::Selection& selection, bool selects_objects,
                std::size_t top) {
-  model::Reader reader(source, selection);
+  core::Reader reader(source, selection);
   Ranker ranker(reader, selects_objects, top);
   for (model::Batch batch; reader.next(batch);) {
     for (const Event& event : batch.events) ranker.take(event);
@@ -169,7 +169,7 @@ Shortlist rank(model::Source& source, const model::Selection& selection, bool se
 }
 
 /// The second pass, which finds what the stalls delayed, their causes, and the totals.
-void complete(model::Source& source, const model::Selection& selection, bool totals_all,
+void complete(model::Source& source, const core::Selection& selection, bool totals_all,
               Shortlist& list) {
   constexpr std::size_t kUnlisted = SIZE_MAX;
   Stalls& result = list.result;
@@ -184,10 +184,10 @@ void complete(model::Source& source, const model::Selection& selection, bool tot
       sweep.add(listed.number, stall.start_tsc, stall.end_tsc, target.stall);
     }
   }
-  model::Reader reader(source, {.since = selection.since,
-                                .until = selection.until,
-                                .ends = selection.ends,
-                                .max_objects = selection.max_objects});
+  core::Reader reader(source, {.since = selection.since,
+                               .until = selection.until,
+                               .ends = selection.ends,
+                               .max_objects = selection.max_objects});
   Delays delays(reader, result.stalls, [&](const model::Stream& thread) {
     const auto found = list.by_stream.find(thread.index);
     return found != list.by_stream.end() ? found->second.targets : std::vector<Delays::Target>();
@@ -231,7 +231,7 @@ void Stalls::sort() {
   std::ranges::stable_sort(threads, {}, [](const ThreadStalls& each) { return each.thread.lcore; });
 }
 
-Stalls find_stalls(model::Source& source, const model::Selection& selection, std::size_t top) {
+Stalls find_stalls(model::Source& source, const core::Selection& selection, std::size_t top) {
   const bool by_objects = selects_objects(selection);
   Shortlist list = rank(source, selection, by_objects, top);
   if (!list.result.stalls.empty()) complete(source, selection, !by_objects, list);

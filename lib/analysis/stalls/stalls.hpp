@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "analysis/causes/causes.hpp"
-#include "read/core/selection.hpp"
 #include "model/time_scale.hpp"
+#include "read/core/selection.hpp"
 
 namespace shmtrace::analysis {
 
 enum class StallKind : std::uint8_t {
   stall,    ///< What heartbeat() wrote.
   silence,  ///< A pause that a complete object spans. The thread may have been waiting.
-  gap,      ///< What another tool logged.
+  logged,   ///< What another tool logged. Output calls it a gap, as those tools do.
 };
 
 [[nodiscard]] std::string_view name_of(StallKind kind) noexcept;
@@ -41,7 +41,7 @@ struct Stall {
   Explanation explanation = {};
 };
 
-/// The sum over all of a thread's stalls or gaps, listed or not. Of silences, and under a selection
+/// The sum over all of a thread's stalls, listed or not. Of silences, and under a selection
 /// of objects, it is the sum over those listed.
 struct ThreadStalls {
   model::Thread thread = {};
@@ -65,13 +65,13 @@ struct Stalls {
 inline constexpr std::size_t kDefaultTopStalls = 10;
 
 /// If so, only the stalls that delayed a selected object count, and those that match themselves.
-[[nodiscard]] inline bool selects_objects(const model::Selection& selection) noexcept {
+[[nodiscard]] inline bool selects_objects(const core::Selection& selection) noexcept {
   return !selection.events.empty() || !selection.filter.empty() || !selection.id.empty();
 }
 
 /// The `top` longest stalls of each thread, or its silences if it wrote no stall. Reads the source
 /// twice. Throws UsageError for a wrong selection.
-[[nodiscard]] Stalls find_stalls(model::Source& source, const model::Selection& selection = {},
+[[nodiscard]] Stalls find_stalls(model::Source& source, const core::Selection& selection = {},
                                  std::size_t top = kDefaultTopStalls);
 
 }  // namespace shmtrace::analysis

@@ -63,9 +63,9 @@ class Splitter {
   model::Words words_;
 };
 
-void copy_selected(model::Source& source, const model::Selection& selection,
+void copy_selected(model::Source& source, const core::Selection& selection,
                    recording::Writer& writer, symbols::Collector& names) {
-  model::Reader reader(source, selection);
+  core::Reader reader(source, selection);
   model::TraceInfo& info = source.info();
   info.sizes.reset();
   info.process.origin = reader.scale().origin();  // So that events keep their times.
@@ -83,7 +83,7 @@ void copy_selected(model::Source& source, const model::Selection& selection,
 
 }  // namespace
 
-void save(model::Source& source, const model::Selection& selection, recording::Writer& writer) {
+void save(model::Source& source, const core::Selection& selection, recording::Writer& writer) {
   symbols::Collector names(source.info());
   if (selection.is_everything()) {
     copy_lanes(source, writer, names);

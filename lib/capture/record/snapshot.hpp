@@ -1,13 +1,13 @@
 // Saves a trace that no longer changes as a recording.
 #pragma once
 
-#include "read/core/selection.hpp"
 #include "formats/recording/writer.hpp"
+#include "read/core/selection.hpp"
 
 namespace shmtrace::capture {
 
 /// Writes the selected events and finishes the recording. The others count as cleared, so that
 /// each thread's total stays what it wrote.
-void save(model::Source& source, const model::Selection& selection, recording::Writer& writer);
+void save(model::Source& source, const core::Selection& selection, recording::Writer& writer);
 
 }  // namespace shmtrace::capture

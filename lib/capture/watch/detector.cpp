@@ -71,7 +71,7 @@ std::vector<std::string> Thresholds::complaints(const model::Schema& schema) con
   return complaints;
 }
 
-Detector::Detector(const model::Reader& reader, Thresholds thresholds, Listener raise,
+Detector::Detector(const core::Reader& reader, Thresholds thresholds, Listener raise,
                    Listener update)
     : reader_(reader),
       thresholds_(std::move(thresholds)),
@@ -150,7 +150,7 @@ inline void Detector::go_on(const Event& event) {
 void Detector::add_other(const Event& event) {
   if (event.kind == Kind::stall) {
     // A filter on objects would hide every stall, so only lcore and time select them.
-    const model::Selector& selector = reader_.selector();
+    const core::Selector& selector = reader_.selector();
     if (event.number(0) > stall_ticks_ && selector.includes(*event.thread) &&
         event.tsc >= selector.since() && event.tsc <= selector.until()) {
       const std::uint64_t begin = event.tsc - std::min(event.tsc, event.number(0));

@@ -60,7 +60,7 @@ class Detector {
   using Listener = std::function<void(const Incident&)>;
 
   /// `raise` hears of each incident once, and `update` of what becomes of those that were open.
-  Detector(const model::Reader& reader, Thresholds thresholds, Listener raise, Listener update);
+  Detector(const core::Reader& reader, Thresholds thresholds, Listener raise, Listener update);
 
   /// Takes the batch that the reader gave last. No event before `settled` is still unread.
   void add(const model::Batch& batch, std::uint64_t settled);
@@ -103,7 +103,7 @@ class Detector {
   void sweep(bool is_batch_over);
   static Incident incident_of(const Slot& slot, Incident::State state, std::uint64_t last);
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   Thresholds thresholds_;
   Listener raise_;
   Listener update_;

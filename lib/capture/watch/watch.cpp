@@ -40,7 +40,7 @@ struct Saving {
 class Watcher {
  public:
   /// Without a history, files are cut from the reader's source.
-  Watcher(model::Reader& reader, History* history, const WatchOptions& options,
+  Watcher(core::Reader& reader, History* history, const WatchOptions& options,
           const WatchHooks& hooks, WatchTotals& totals)
       : reader_(reader),
         history_(history),
@@ -233,7 +233,7 @@ class Watcher {
     }
   }
 
-  model::Reader& reader_;
+  core::Reader& reader_;
   History* history_;
   const WatchOptions& options_;
   const WatchHooks& hooks_;
@@ -251,7 +251,7 @@ void watch(model::LiveSource& source, const WatchOptions& options, const WatchHo
            WatchTotals& totals) {
   constexpr std::size_t kBusyEvents = 4096;
   History history(source, options.history_bytes);
-  model::Reader reader(history, options.selection, model::Reader::Follow());
+  core::Reader reader(history, options.selection, core::Reader::Follow());
   Watcher watcher(reader, &history, options, hooks, totals);
   CoreAvoider avoider;
   std::size_t threads = 0;
@@ -283,7 +283,7 @@ void watch(model::LiveSource& source, const WatchOptions& options, const WatchHo
 
 void watch_still(model::Source& source, const WatchOptions& options, const WatchHooks& hooks,
                  WatchTotals& totals) {
-  model::Reader reader(source, options.selection);
+  core::Reader reader(source, options.selection);
   Watcher watcher(reader, nullptr, options, hooks, totals);
   while (!hooks.should_stop() && watcher.read_batch()) continue;
   watcher.finish(0);

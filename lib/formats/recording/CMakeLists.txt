@@ -1,2 +1,6 @@
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET libzstd libxxhash)
-shmtrace_library(recording shmtrace_model PRIVATE PkgConfig::compression)
+shmtrace_library(
+  SOURCES chunk_file.cpp directory.cpp format.cpp output_file.cpp recording_source.cpp transform.cpp
+    writer.cpp
+  USES base shared/catalog model
+  PACKAGES PRIVATE PkgConfig::compression)

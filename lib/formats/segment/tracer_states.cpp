@@ -29,9 +29,8 @@ void attach_stack(const File& segment, std::uint32_t index, std::uint64_t offset
     if (newest == nullptr) continue;
     const std::size_t bytes =
         offsetof(abi::StackSnapshot, frames) + newest->count * sizeof(abi::StackFrame);
-    info.attach(
-        std::string(symbols::kStacksKey) + std::to_string(index),
-        std::string(symbols::bytes_of(area->thread)).append(symbols::bytes_of(*newest, bytes)));
+    info.attach(std::string(model::kStacksKey) + std::to_string(index),
+                std::string(model::bytes_of(area->thread)).append(model::bytes_of(*newest, bytes)));
     return;
   }
 }
@@ -45,15 +44,15 @@ std::uint32_t attach_modules(const File& segment, std::uint32_t first, model::Tr
         module.checksum != abi::checksum_of(module)) {
       break;
     }
-    const std::string_view bytes = symbols::bytes_of(module);
-    info.attach(std::string(symbols::kModulesKey) + std::to_string(first + 1),
+    const std::string_view bytes = model::bytes_of(module);
+    info.attach(std::string(model::kModulesKey) + std::to_string(first + 1),
                 bytes.substr(0, bytes.find_last_not_of('\0') + 1));
   }
   return first;
 }
 
 void attach_tracer_states(const File& segment, model::TraceInfo& info) {
-  symbols::Tracers tracers{};
+  model::Tracers tracers{};
   abi::Progress progress{};
   if (!segment.read_value(kSettings + offsetof(abi::Settings, functions), tracers.settings) ||
       tracers.settings.has_hooks == 0 ||
@@ -63,7 +62,7 @@ void attach_tracer_states(const File& segment, model::TraceInfo& info) {
   tracers.traces_functions = is_enabled(segment, SHMTRACE_ID_FUNCTION_EXIT);
   tracers.traces_stacks = is_enabled(segment, abi::kStackTracerId);
   tracers.threads_not_shown = progress.threads_not_shown;
-  info.attach(symbols::kTracersKey, symbols::bytes_of(tracers));
+  info.attach(model::kTracersKey, model::bytes_of(tracers));
   for (std::uint32_t index = 0; index < std::min(progress.stacks, abi::kMaxStacks); ++index) {
     std::uint64_t offset = 0;
     if (segment.read_value(offsetof(abi::Head, stacks) + index * sizeof offset, offset) &&

@@ -1,1 +1,3 @@
-shmtrace_library(spdk shmtrace_model)
+shmtrace_library(
+  SOURCES decoder.cpp geometry.cpp live_source.cpp liveness.cpp still_source.cpp tables.cpp
+  USES base shared/catalog model)

@@ -6,8 +6,8 @@
 #include <bit>
 #include <numeric>
 
-#include "model/ledger.hpp"
 #include "formats/spdk/tables.hpp"
+#include "model/ledger.hpp"
 
 namespace shmtrace::spdk {
 namespace {
@@ -116,7 +116,7 @@ class StillSource::Cursor : public model::Lane {
 };
 
 StillSource::StillSource(File file, Geometry geometry, model::Problems& problems,
-                         const std::string& ends)
+                         const GapFinder& find_gaps)
     : Source(problems),
       file_(std::move(file)),
       geometry_(std::move(geometry)),
@@ -144,7 +144,7 @@ StillSource::StillSource(File file, Geometry geometry, model::Problems& problems
     has_hidden_loss.push_back(span.is_recorded && span.lost != 0);
   }
   if (std::count(has_hidden_loss.begin(), has_hidden_loss.end(), true) == 0) return;
-  auto gaps = infer_gaps(*this, has_hidden_loss, ends);
+  auto gaps = find_gaps(*this, has_hidden_loss);
   for (std::size_t lane = 0; lane < spans_.size(); ++lane) {
     if (has_hidden_loss[lane]) spans_[lane].gaps = std::move(gaps[lane]);
   }

@@ -1,12 +1,22 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
-#include "model/source.hpp"
 #include "formats/spdk/decoder.hpp"
-#include "read/input/inferred_gaps.hpp"
+#include "model/source.hpp"
 
 namespace shmtrace::spdk {
+
+/// The time between two consecutive events of a thread.
+struct Silence {
+  std::uint64_t from;
+  std::uint64_t until;
+};
+
+/// Gives each lane's gaps in time order, from whether it has a loss that nothing marks.
+using GapFinder =
+    std::function<std::vector<std::vector<Silence>>(model::Source&, const std::vector<bool>&)>;
 
 /// Fills in what any SPDK source says of itself, and teaches `decoder` the tracepoints.
 void describe(const File& file, const Geometry& geometry, model::TraceInfo& info, Decoder& decoder);
@@ -17,8 +27,7 @@ void report_broken_chains(model::Source& source, const History& history,
 /// An SPDK file that nothing writes to: a dead segment, a copy, or one of spdk_trace_record's.
 class StillSource : public model::Source {
  public:
-  /// `ends` is as in model::Selection.
-  StillSource(File file, Geometry geometry, model::Problems& problems, const std::string& ends);
+  StillSource(File file, Geometry geometry, model::Problems& problems, const GapFinder& find_gaps);
 
   [[nodiscard]] std::size_t lane_count() const override { return spans_.size(); }
   [[nodiscard]] std::unique_ptr<model::Lane> open_lane(std::size_t index) override;

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "read/core/reader.hpp"
 #include "output/common/buffer.hpp"
+#include "read/core/reader.hpp"
 
 namespace shmtrace::output {
 
@@ -19,13 +19,13 @@ class EventPrinter {
 };
 
 /// For Kind::kernel.
-[[nodiscard]] std::unique_ptr<EventPrinter> make_kernel_printer(const model::Reader& reader);
+[[nodiscard]] std::unique_ptr<EventPrinter> make_kernel_printer(const core::Reader& reader);
 /// For Kind::function_entry and Kind::function_exit.
-[[nodiscard]] std::unique_ptr<EventPrinter> make_function_printer(const model::Reader& reader);
+[[nodiscard]] std::unique_ptr<EventPrinter> make_function_printer(const core::Reader& reader);
 
 class EventPrinters {
  public:
-  explicit EventPrinters(const model::Reader& reader) noexcept : reader_(reader) {}
+  explicit EventPrinters(const core::Reader& reader) noexcept : reader_(reader) {}
 
   /// Null for the kinds that the formatters print themselves.
   [[nodiscard]] EventPrinter* of(model::Kind kind) {
@@ -39,7 +39,7 @@ class EventPrinters {
   }
 
  private:
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   std::unique_ptr<EventPrinter> kernel_;
   std::unique_ptr<EventPrinter> functions_;
 };

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "read/core/reader.hpp"
 #include "output/common/buffer.hpp"
+#include "read/core/reader.hpp"
 
 namespace shmtrace::output {
 
@@ -30,17 +30,6 @@ class Formatter {
   /// `aside` takes what -j may not have among its entries.
   virtual void format(const model::Batch& batch, Carry carry, Buffer& out, Buffer& aside) = 0;
 };
-
-[[nodiscard]] std::unique_ptr<Formatter> make_text_formatter(const model::Reader& reader,
-                                                             const DumpOptions& options);
-[[nodiscard]] std::unique_ptr<Formatter> make_json_formatter(const model::Reader& reader);
-[[nodiscard]] std::unique_ptr<Formatter> make_jsonl_formatter(const model::Reader& reader);
-
-/// SPDK's header lines. `sizes` is as in TraceInfo.
-[[nodiscard]] std::string text_header(const model::Reader& reader,
-                                      const std::map<std::uint32_t, std::uint64_t>& sizes);
-/// The -j document up to its first entry.
-[[nodiscard]] std::string json_header(const model::Reader& reader);
 
 [[nodiscard]] inline bool is_json_entry(const model::Event& event) noexcept {
   return event.kind == model::Kind::tracepoint && !event.tracepoint->is_unknown;

@@ -11,7 +11,7 @@ using model::Event;
 
 class FunctionPrinter : public EventPrinter {
  public:
-  explicit FunctionPrinter(const model::Reader& reader)
+  explicit FunctionPrinter(const core::Reader& reader)
       : reader_(reader), symbols_(reader.info(), reader.source().problems()) {}
 
   void append_text(const Event& event, Buffer& out) override {
@@ -62,7 +62,7 @@ class FunctionPrinter : public EventPrinter {
     return cache[location] = {escaped(name), json_string(name)};
   }
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   symbols::Symbols symbols_;
   std::unordered_map<abi::Location, Names> functions_;
   std::unordered_map<abi::Location, Names> callers_;
@@ -70,7 +70,7 @@ class FunctionPrinter : public EventPrinter {
 
 }  // namespace
 
-std::unique_ptr<EventPrinter> make_function_printer(const model::Reader& reader) {
+std::unique_ptr<EventPrinter> make_function_printer(const core::Reader& reader) {
   return std::make_unique<FunctionPrinter>(reader);
 }
 

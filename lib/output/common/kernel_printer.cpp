@@ -70,7 +70,7 @@ class KernelPrinter : public EventPrinter {
 
 }  // namespace
 
-std::unique_ptr<EventPrinter> make_kernel_printer(const model::Reader& /*reader*/) {
+std::unique_ptr<EventPrinter> make_kernel_printer(const core::Reader& /*reader*/) {
   return std::make_unique<KernelPrinter>();
 }
 

@@ -8,6 +8,13 @@
 
 namespace shmtrace::output {
 
+/// The optional parts of a table of latencies.
+struct LatencyView {
+  bool shows_histogram = false;
+  bool shows_slowest = false;
+  bool shows_open = false;
+};
+
 /// "bdev_io (i) under request (r)". SPDK's types go by their tracepoints: "BDEV_IO (i) under r".
 [[nodiscard]] std::string layer_title(const analysis::Layer& layer, model::Dialect dialect);
 /// "633 complete, 4 abandoned"

@@ -7,13 +7,15 @@
 
 #include "base/file.hpp"
 #include "model/accounts.hpp"
+#include "output/json/events.hpp"
+#include "output/text/events.hpp"
 
 namespace shmtrace::output {
 namespace {
 
 constexpr std::size_t kEventsPerWrite = 1024;
 
-std::unique_ptr<Formatter> make_formatter(const model::Reader& reader, const DumpOptions& options) {
+std::unique_ptr<Formatter> make_formatter(const core::Reader& reader, const DumpOptions& options) {
   if (options.form == Form::text) return make_text_formatter(reader, options);
   return options.form == Form::json ? make_json_formatter(reader) : make_jsonl_formatter(reader);
 }
@@ -42,7 +44,7 @@ struct Progress {
 
 /// Lets threads through in the order of their numbers. A turn lasts microseconds, less than a
 /// sleep and a wake-up would, so a thread spins for a while first.
-class Turnstile {
+class TurnTaking {
  public:
   void wait_for(std::uint64_t turn) const noexcept {
     constexpr int kSpins = 1 << 15;
@@ -67,7 +69,7 @@ class Turnstile {
 /// shared evenly whichever stage is the slower, and a batch stays in one core's cache.
 class Pipeline {
  public:
-  Pipeline(model::Reader& reader, const DumpOptions& options, const Sink& sink)
+  Pipeline(core::Reader& reader, const DumpOptions& options, const Sink& sink)
       : reader_(reader), options_(options), sink_(sink) {
     progress_.carry.previous_tsc = reader.scale().origin();
   }
@@ -144,25 +146,25 @@ class Pipeline {
     aside_->write(aside.view());
   }
 
-  model::Reader& reader_;
+  core::Reader& reader_;
   const DumpOptions& options_;
   const Sink& sink_;
   unsigned workers_ = 1;
   std::atomic<bool> has_failed_ = false;
 
-  Turnstile reading_;  ///< Guards the reader and the three members after it.
+  TurnTaking reading_;  ///< Guards the reader and the three members after it.
   Progress progress_;
   bool is_done_ = false;
   std::exception_ptr read_failure_;
 
-  Turnstile writing_;  ///< Guards the sink and the two members after it.
+  TurnTaking writing_;  ///< Guards the sink and the two members after it.
   std::optional<File> aside_;
   std::exception_ptr write_failure_;
 };
 
 }  // namespace
 
-std::uint64_t dump(model::Reader& reader, const DumpOptions& options, const Sink& sink) {
+std::uint64_t dump(core::Reader& reader, const DumpOptions& options, const Sink& sink) {
   if (options.form == Form::text) {
     const auto& sizes = reader.info().sizes;
     sink(text_header(reader, sizes ? *sizes : count_events(reader.source()).sizes()));
@@ -179,7 +181,7 @@ std::uint64_t dump(model::Reader& reader, const DumpOptions& options, const Sink
   return pipeline.progress().events;
 }
 
-void follow(model::Reader& reader, const DumpOptions& options, const Sink& sink,
+void follow(core::Reader& reader, const DumpOptions& options, const Sink& sink,
             const std::function<bool()>& should_stop) {
   // An event waits for two looks, so this keeps it well under a quarter of a second.
   constexpr std::uint64_t kIdleNapNs = 25'000'000;

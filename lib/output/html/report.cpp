@@ -7,12 +7,12 @@
 #include "base/strings.hpp"
 #include "base/units.hpp"
 #include "model/thread_label.hpp"
-#include "read/core/time_bound.hpp"
 #include "output/common/buffer.hpp"
-#include "output/html/html.hpp"
 #include "output/common/latency_words.hpp"
 #include "output/html/charts.hpp"
+#include "output/html/html.hpp"
 #include "output/html/style.hpp"
+#include "read/core/time_bound.hpp"
 
 namespace shmtrace::output {
 namespace {
@@ -54,11 +54,11 @@ std::string provenance(const Report& report) {
   std::vector<std::string> facts = {html(info.path)};
   if (!info.process.host.empty()) facts.push_back("on " + html(info.process.host));
   if (const auto wall_ns = info.wall_ns_of(latencies.scale.origin())) {
-    facts.push_back("started " + model::format_wall_time(*wall_ns));
+    facts.push_back("started " + core::format_wall_time(*wall_ns));
   }
   if (info.state != model::RunState::unknown) facts.emplace_back(name_of(info.state));
   facts.push_back(grouped(latencies.events) + " events");
-  const model::Selection& chosen = report.selection;
+  const core::Selection& chosen = report.selection;
   for (const auto& [flag, value] : {std::pair("-c", &chosen.lcores),
                                     {"-e", &chosen.events},
                                     {"--filter", &chosen.filter},

@@ -10,7 +10,7 @@ inline constexpr std::size_t kMostReportedObjects = 20;
 
 struct Report {
   const model::TraceInfo& info;
-  const model::Selection& selection;
+  const core::Selection& selection;
   analysis::Latencies latencies;  ///< With heat maps.
   analysis::Stalls stalls;
   model::Accounts accounts;

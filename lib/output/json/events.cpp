@@ -1,9 +1,10 @@
 // The dump as SPDK's JSON document.
 #include <fmt/core.h>
 
-#include "output/json/jsonl.hpp"
 #include "output/common/recent_numbers.hpp"
 #include "output/common/values.hpp"
+#include "output/json/events.hpp"
+#include "output/json/jsonl.hpp"
 
 namespace shmtrace::output {
 namespace {
@@ -46,7 +47,7 @@ std::string describe(const catalog::Description& tracepoint) {
 
 class JsonFormatter : public Formatter {
  public:
-  explicit JsonFormatter(const model::Reader& reader)
+  explicit JsonFormatter(const core::Reader& reader)
       : reader_(reader),
         is_spdk_(reader.info().process.dialect == model::Dialect::spdk),
         owners_(reader.info()),
@@ -127,7 +128,7 @@ class JsonFormatter : public Formatter {
     return event.is_truncated ? put(at, ",\"truncated\":true") : at;
   }
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   bool is_spdk_;
   Prepared<Piece> openings_;
   model::OwnerCache<Piece> owners_;
@@ -138,11 +139,11 @@ class JsonFormatter : public Formatter {
 
 }  // namespace
 
-std::unique_ptr<Formatter> make_json_formatter(const model::Reader& reader) {
+std::unique_ptr<Formatter> make_json_formatter(const core::Reader& reader) {
   return std::make_unique<JsonFormatter>(reader);
 }
 
-std::string json_header(const model::Reader& reader) {
+std::string json_header(const core::Reader& reader) {
   const model::TraceInfo& info = reader.info();
   std::string text = fmt::format(R"({{"tsc_rate":{},"tpoints":[)", info.process.tsc_rate);
   for (const catalog::Description& tracepoint : info.tracepoints) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "output/common/values.hpp"
+#include "output/json/events.hpp"
 
 namespace shmtrace::output {
 namespace {
@@ -24,7 +25,7 @@ Piece make_opening(const model::Stream& thread) {
 
 class JsonlFormatter : public Formatter {
  public:
-  explicit JsonlFormatter(const model::Reader& reader) : objects_(reader) {}
+  explicit JsonlFormatter(const core::Reader& reader) : objects_(reader) {}
 
   void format(const model::Batch& batch, Carry /*carry*/, Buffer& out, Buffer& /*aside*/) override {
     for (const Event& event : batch.events) {
@@ -124,7 +125,7 @@ void EventObjects::append(const Event& event, Buffer& out) {
   out.commit(put(at, "}"));
 }
 
-std::unique_ptr<Formatter> make_jsonl_formatter(const model::Reader& reader) {
+std::unique_ptr<Formatter> make_jsonl_formatter(const core::Reader& reader) {
   return std::make_unique<JsonlFormatter>(reader);
 }
 

@@ -8,7 +8,7 @@ namespace shmtrace::output {
 /// Writes any event as one self-contained JSON object.
 class EventObjects {
  public:
-  explicit EventObjects(const model::Reader& reader) : reader_(reader), owners_(reader.info()) {}
+  explicit EventObjects(const core::Reader& reader) : reader_(reader), owners_(reader.info()) {}
 
   void append(const model::Event& event, Buffer& out);
 
@@ -24,7 +24,7 @@ class EventObjects {
   char* put_object(char* at, const model::Event& event) const;
   char* put_details(char* at, const Layout& layout, const model::Event& event) const;
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   EventPrinters printers_{reader_};
   Prepared<Layout> layouts_;
   Prepared<Piece> openings_;

@@ -1,7 +1,7 @@
+#include "output/json/latency.hpp"
 #include "base/strings.hpp"
 #include "output/json/document.hpp"
-#include "output/text/latency.hpp"
-#include "output/text/stalls.hpp"
+#include "output/json/stalls.hpp"
 
 namespace shmtrace::output {
 namespace {

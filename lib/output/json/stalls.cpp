@@ -1,5 +1,5 @@
+#include "output/json/stalls.hpp"
 #include "output/json/document.hpp"
-#include "output/text/stalls.hpp"
 
 namespace shmtrace::output {
 namespace {

@@ -33,7 +33,7 @@ void add_argument(const catalog::Argument& argument, Key key, model::ArgumentRea
 
 }  // namespace
 
-Canvas::Canvas(const model::Reader& reader, File& file, std::uint64_t first_tsc)
+Canvas::Canvas(const core::Reader& reader, File& file, std::uint64_t first_tsc)
     : reader_(reader),
       file_(file),
       shift_ns_(std::min<std::int64_t>(reader.scale().offset_ns(first_tsc), 0)),

@@ -14,9 +14,9 @@ namespace shmtrace::output::perfetto {
 class Canvas {
  public:
   /// Perfetto has no negative times, so if `first_tsc` precedes the trace's origin it is time 0.
-  Canvas(const model::Reader& reader, File& file, std::uint64_t first_tsc);
+  Canvas(const core::Reader& reader, File& file, std::uint64_t first_tsc);
 
-  [[nodiscard]] const model::Reader& reader() const noexcept { return reader_; }
+  [[nodiscard]] const core::Reader& reader() const noexcept { return reader_; }
   [[nodiscard]] File& file() const noexcept { return file_; }
   [[nodiscard]] Time time_of(std::uint64_t tsc) const noexcept;
 
@@ -32,7 +32,7 @@ class Canvas {
   void add_instant(const model::Event& event);
 
  private:
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   File& file_;
   std::int64_t shift_ns_;
   std::map<std::string, Lanes> lanes_;

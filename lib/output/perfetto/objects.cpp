@@ -178,7 +178,7 @@ void ObjectSlices::write(const Life& life) {
 }
 
 void ObjectSlices::write_stages(const Life& life, Track track, Time from, Time until) {
-  const model::Reader& reader = canvas_.reader();
+  const core::Reader& reader = canvas_.reader();
   details_.clear();
   details_.text(Key::of, reader.schema().name_of(life.id));
   Time at = from;

@@ -14,7 +14,7 @@ namespace {
 /// Hands each event to the part that draws it.
 class Exporter {
  public:
-  Exporter(const model::Reader& reader, File& file, std::uint64_t first_tsc,
+  Exporter(const core::Reader& reader, File& file, std::uint64_t first_tsc,
            const analysis::Stalls& longest)
       : canvas_(reader, file, first_tsc),
         objects_(canvas_),
@@ -92,7 +92,7 @@ class Exporter {
   ExportTotals totals_;
 };
 
-std::uint64_t first_tsc_in(const model::Batch& batch, const model::Reader& reader) {
+std::uint64_t first_tsc_in(const model::Batch& batch, const core::Reader& reader) {
   const auto first = std::ranges::find_if(
       batch.events, [](const model::Event& event) { return event.kind != model::Kind::loss; });
   return first != batch.events.end() ? first->tsc : reader.scale().origin();
@@ -101,10 +101,10 @@ std::uint64_t first_tsc_in(const model::Batch& batch, const model::Reader& reade
 }  // namespace
 }  // namespace perfetto
 
-ExportTotals write_perfetto(model::Source& source, const model::Selection& selection,
+ExportTotals write_perfetto(model::Source& source, const core::Selection& selection,
                             std::size_t top, const Sink& sink) {
   const analysis::Stalls longest = analysis::find_stalls(source, selection, top);
-  model::Reader reader(source, selection);
+  core::Reader reader(source, selection);
   model::Batch batch;
   bool has_more = reader.next(batch);
   perfetto::File file(sink, source.info().process);

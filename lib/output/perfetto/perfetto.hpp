@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "read/core/selection.hpp"
 #include "output/common/sink.hpp"
+#include "read/core/selection.hpp"
 
 namespace shmtrace::output {
 
@@ -22,7 +22,7 @@ struct ExportTotals {
 /// The `top` longest stalls of each thread also name the objects that they delayed; without a
 /// heartbeat, that many silences stand in for them. A wrong selection throws UsageError before
 /// anything goes to `sink`.
-ExportTotals write_perfetto(model::Source& source, const model::Selection& selection,
+ExportTotals write_perfetto(model::Source& source, const core::Selection& selection,
                             std::size_t top, const Sink& sink);
 
 }  // namespace shmtrace::output

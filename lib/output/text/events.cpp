@@ -4,6 +4,7 @@
 #include "output/common/event_printer.hpp"
 #include "output/common/formatter.hpp"
 #include "output/common/values.hpp"
+#include "output/text/events.hpp"
 
 namespace shmtrace::output {
 namespace {
@@ -45,7 +46,7 @@ std::string label_for(const std::string& name) {
 
 class TextFormatter : public Formatter {
  public:
-  TextFormatter(const model::Reader& reader, const DumpOptions& options)
+  TextFormatter(const core::Reader& reader, const DumpOptions& options)
       : reader_(reader), options_(options), owners_(reader.info()) {}
 
   [[gnu::flatten]] void format(const model::Batch& batch, Carry carry, Buffer& out,
@@ -233,7 +234,7 @@ class TextFormatter : public Formatter {
     }
   }
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   DumpOptions options_;
   EventPrinters printers_{reader_};
   Prepared<Layout> layouts_;
@@ -247,12 +248,12 @@ class TextFormatter : public Formatter {
 
 }  // namespace
 
-std::unique_ptr<Formatter> make_text_formatter(const model::Reader& reader,
+std::unique_ptr<Formatter> make_text_formatter(const core::Reader& reader,
                                                const DumpOptions& options) {
   return std::make_unique<TextFormatter>(reader, options);
 }
 
-std::string text_header(const model::Reader& reader,
+std::string text_header(const core::Reader& reader,
                         const std::map<std::uint32_t, std::uint64_t>& sizes) {
   std::string text = fmt::format("TSC Rate: {}\n", reader.scale().rate());
   for (const auto& [lcore, size] : sizes) {

@@ -25,7 +25,7 @@ std::string duration_cell(std::uint64_t ns) {
   return fmt::format("{} {} us", kMarks[mark], digits);
 }
 
-std::string comment_on(const model::Event& event, const model::Reader& reader) {
+std::string comment_on(const model::Event& event, const core::Reader& reader) {
   switch (event.kind) {
     case model::Kind::stall:
       return "[STALL " + in_us(reader.scale().ns(event.number(0))) + " us]";
@@ -53,7 +53,7 @@ std::string comment_on(const model::Event& event, const model::Reader& reader) {
 
 class GraphWriter : public analysis::CallVisitor {
  public:
-  GraphWriter(const model::Reader& reader, std::uint64_t min_ns, const Sink& sink)
+  GraphWriter(const core::Reader& reader, std::uint64_t min_ns, const Sink& sink)
       : reader_(reader),
         min_ns_(min_ns),
         sink_(sink),
@@ -191,7 +191,7 @@ class GraphWriter : public analysis::CallVisitor {
     if (text_.size() >= kSinkBytes) sink_(std::exchange(text_, {}));
   }
 
-  const model::Reader& reader_;
+  const core::Reader& reader_;
   std::uint64_t min_ns_;
   const Sink& sink_;
   bool marks_kernel_;

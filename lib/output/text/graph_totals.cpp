@@ -1,27 +1,11 @@
 #include "analysis/calls/call_totals.hpp"
 #include "output/common/buffer.hpp"
 #include "output/text/graph.hpp"
-#include "output/json/document.hpp"
 #include "output/text/table.hpp"
 
 namespace shmtrace::output {
-namespace {
 
-std::string summary_json(const std::vector<analysis::FunctionTotal>& totals) {
-  Json items = Json::array();
-  for (const analysis::FunctionTotal& each : totals) {
-    items.push_back({{"name", each.name},
-                     {"calls", each.calls},
-                     {"total_ns", each.total_ns},
-                     {"self_ns", each.self_ns},
-                     {"max_ns", each.max_ns},
-                     {"incomplete", each.incomplete},
-                     {"module", each.module}});
-  }
-  return json_text({{"functions", std::move(items)}});
-}
-
-std::string summary_text(const std::vector<analysis::FunctionTotal>& totals) {
+std::string call_summary_text(const std::vector<analysis::FunctionTotal>& totals) {
   if (totals.empty()) return "";
   Table table({">total (us)", ">self (us)", ">max (us)", ">calls", ">incomplete", "function"});
   for (const analysis::FunctionTotal& each : totals) {
@@ -31,14 +15,12 @@ std::string summary_text(const std::vector<analysis::FunctionTotal>& totals) {
   return table.text();
 }
 
-}  // namespace
-
-GraphTotals write_call_summary(analysis::CallPass& pass, std::uint64_t min_ns, bool is_json,
+GraphTotals write_call_summary(analysis::CallPass& pass, std::uint64_t min_ns, CallSummaryForm form,
                                const Sink& sink) {
   analysis::FunctionTotals totals(pass.reader().scale(), min_ns);
   const std::uint64_t records = pass.run(totals);
   const std::vector<analysis::FunctionTotal> sorted = totals.sorted();
-  sink(is_json ? summary_json(sorted) : summary_text(sorted));
+  sink(form(sorted));
   return {records, sorted.size()};
 }
 

@@ -5,7 +5,6 @@
 #include "base/units.hpp"
 #include "model/thread_label.hpp"
 #include "output/common/buffer.hpp"
-#include "output/json/document.hpp"
 #include "output/common/latency_words.hpp"
 
 namespace shmtrace::output {
@@ -34,17 +33,6 @@ std::string stack_heading(const model::StackUse& use) {
   return text + "\n";
 }
 
-Json frame_json(const model::Frame& frame) {
-  const bool is_named = frame.function_size != 0;
-  return {{"depth", frame.depth},
-          {"size", frame.size},
-          {"function", frame.function.empty() ? Json(nullptr) : Json(frame.function)},
-          {"offset", is_named ? Json(frame.offset) : Json(nullptr)},
-          {"function_size", is_named ? Json(frame.function_size) : Json(nullptr)},
-          {"module", frame.module.empty() ? Json(nullptr) : Json(frame.module)},
-          {"frames", frame.stands_for != 0 ? Json(frame.stands_for) : Json(nullptr)}};
-}
-
 }  // namespace
 
 std::string stacks_text(const model::Stacks& stacks) {
@@ -60,24 +48,6 @@ std::string stacks_text(const model::Stacks& stacks) {
     }
   }
   return text;
-}
-
-std::string stacks_json(const model::Stacks& stacks) {
-  Json threads = Json::array();
-  for (const model::StackUse& use : stacks.threads) {
-    Json frames = Json::array();
-    for (const model::Frame& frame : use.frames) frames.push_back(frame_json(frame));
-    threads.push_back({{"lcore", use.thread ? Json(use.thread->lcore) : Json(nullptr)},
-                       {"tid", use.thread ? Json(use.thread->tid) : Json(nullptr)},
-                       {"name", use.thread ? use.thread->name : "kernel"},
-                       {"max_bytes", use.bytes()},
-                       {"stack_bytes", use.limit != 0 ? Json(use.limit) : Json(nullptr)},
-                       {"tsc", or_null(use.tsc)},
-                       {"frames", std::move(frames)}});
-  }
-  return json_text({{"threads", std::move(threads)},
-                    {"enabled", stacks.is_on},
-                    {"threads_not_shown", stacks.threads_not_shown}});
 }
 
 }  // namespace shmtrace::output

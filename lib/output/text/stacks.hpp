@@ -1,4 +1,4 @@
-// Deepest stacks, as ftrace's table and as JSON.
+// Deepest stacks as ftrace's table.
 #pragma once
 
 #include "model/stack_use.hpp"
@@ -6,6 +6,5 @@
 namespace shmtrace::output {
 
 [[nodiscard]] std::string stacks_text(const model::Stacks& stacks);
-[[nodiscard]] std::string stacks_json(const model::Stacks& stacks);
 
 }  // namespace shmtrace::output

@@ -5,7 +5,7 @@
 #include "base/strings.hpp"
 #include "read/core/merge.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 Family::Family(const std::string& text) : text_(text), is_handle_(text.find('@') == 1) {
   const auto value =
@@ -17,28 +17,28 @@ Family::Family(const std::string& text) : text_(text), is_handle_(text.find('@')
   value_ = *value;
 }
 
-bool Family::is_wanted(const Event& begin, const Schema& schema) const {
+bool Family::is_wanted(const model::Event& begin, const model::Schema& schema) const {
   return (is_handle_ ? begin.tsc : begin.id.number()) == value_ &&
          schema.prefix_of(begin.id.type()) == text_[0];
 }
 
-void Family::find_ancestors(Source& source, const Selection& selection) {
+void Family::find_ancestors(model::Source& source, const Selection& selection) {
   constexpr std::size_t kMaxAncestors = 64;  // A chain of retries may be as long as the trace.
-  Schema schema(source, selection.ends);
+  model::Schema schema(source, selection.ends);
   Merge merge(source, schema);
   Objects objects(schema, source, selection.max_objects);
-  std::vector<std::vector<ObjectId>> lineages;  // By slot, nearest first.
+  std::vector<std::vector<model::ObjectId>> lineages;  // By slot, nearest first.
   bool is_found = false;
   merge.start();
-  for (Batch batch; merge.next(batch);) {
+  for (model::Batch batch; merge.next(batch);) {
     objects.link(batch);
-    for (const Event& event : batch.events) {
-      if (event.link != Link::begins) continue;
+    for (const model::Event& event : batch.events) {
+      if (event.link != model::Link::begins) continue;
       if (event.slot >= lineages.size()) lineages.resize(event.slot + 1);
-      std::vector<ObjectId>& lineage = lineages[event.slot];
+      std::vector<model::ObjectId>& lineage = lineages[event.slot];
       lineage.clear();
       if (event.parent) {
-        const std::vector<ObjectId>& above = lineages[event.parent_slot];
+        const std::vector<model::ObjectId>& above = lineages[event.parent_slot];
         lineage.push_back(event.parent);
         lineage.insert(lineage.end(), above.begin(),
                        above.end() - (above.size() == kMaxAncestors ? 1 : 0));
@@ -46,7 +46,7 @@ void Family::find_ancestors(Source& source, const Selection& selection) {
       // Several objects may answer to it: types can share a letter, and begins a tick.
       if (!is_wanted(event, schema)) continue;
       is_found = true;
-      for (const ObjectId ancestor : lineage) ancestors_.insert(ancestor.bits());
+      for (const model::ObjectId ancestor : lineage) ancestors_.insert(ancestor.bits());
     }
   }
   if (is_found) return;
@@ -55,13 +55,13 @@ void Family::find_ancestors(Source& source, const Selection& selection) {
                           : "; ids change when a ring wraps, so take a snapshot or use a handle"));
 }
 
-bool Family::includes(const Event& event, const Schema& schema) {
+bool Family::includes(const model::Event& event, const model::Schema& schema) {
   if (!event.id) return false;
-  if (event.link == Link::begins &&
+  if (event.link == model::Link::begins &&
       (is_wanted(event, schema) || descendants_.contains(event.parent.bits()))) {
     descendants_.insert(event.id.bits());
   }
   return descendants_.contains(event.id.bits()) || ancestors_.contains(event.id.bits());
 }
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

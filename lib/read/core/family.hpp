@@ -6,7 +6,7 @@
 
 #include "read/core/selection.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 class Family {
  public:
@@ -15,13 +15,13 @@ class Family {
 
   /// Reads the trace up to the object, since its ancestors begin before it. Throws Error if the
   /// trace has no such object.
-  void find_ancestors(Source& source, const Selection& selection);
+  void find_ancestors(model::Source& source, const Selection& selection);
 
   /// Takes every event, in order.
-  [[nodiscard]] bool includes(const Event& event, const Schema& schema);
+  [[nodiscard]] bool includes(const model::Event& event, const model::Schema& schema);
 
   /// Whether it begins the object itself.
-  [[nodiscard]] bool is_wanted(const Event& begin, const Schema& schema) const;
+  [[nodiscard]] bool is_wanted(const model::Event& begin, const model::Schema& schema) const;
 
  private:
   std::string text_;
@@ -31,4 +31,4 @@ class Family {
   std::unordered_set<std::uint64_t> descendants_;  ///< With the object itself.
 };
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 void Gaps::Ends::extend(const Ends& other) noexcept {
   any = std::max(any, other.any);
   but_wraps = std::max(but_wraps, other.but_wraps);
 }
 
-Gaps::OfThread& Gaps::of(const Stream& stream) {
+Gaps::OfThread& Gaps::of(const model::Stream& stream) {
   if (stream.index >= threads_.size()) threads_.resize(stream.index + 1);
   threads_[stream.index].lcore = stream.lcore;
   return threads_[stream.index];
 }
 
-void Gaps::introduce(std::uint16_t type, const Stream& stream) {
+void Gaps::introduce(std::uint16_t type, const model::Stream& stream) {
   types_.resize(schema_.types().size());
   OfThread& thread = of(stream);
   thread.types |= bit(type);
@@ -24,8 +24,8 @@ void Gaps::introduce(std::uint16_t type, const Stream& stream) {
   }
 }
 
-void Gaps::add(const Event& event) {
-  if (event.kind == Kind::loss) {
+void Gaps::add(const model::Event& event) {
+  if (event.kind == model::Kind::loss) {
     add_loss(*event.thread, event.loss());
   } else {
     add_change(event.tsc, event.change());
@@ -40,18 +40,18 @@ void Gaps::add_thread_gap(OfThread& thread, const Ends& ends) {
   }
 }
 
-void Gaps::add_loss(const Stream& stream, const Loss& loss) {
-  if (stream.kind == ThreadKind::kernel || stream.kind == ThreadKind::marks) return;
+void Gaps::add_loss(const model::Stream& stream, const model::Loss& loss) {
+  if (stream.kind == model::ThreadKind::kernel || stream.kind == model::ThreadKind::marks) return;
   const Ends ends{loss.until, loss.from == 0 ? 0 : loss.until};
   add_thread_gap(of(stream), ends);
   // Nothing says which types these threads had, or what these changes switched.
-  if (stream.kind == ThreadKind::unknown) of_unknown_threads_.extend(ends);
-  if (stream.kind == ThreadKind::changes) {
+  if (stream.kind == model::ThreadKind::unknown) of_unknown_threads_.extend(ends);
+  if (stream.kind == model::ThreadKind::changes) {
     unknown_changes_until_ = std::max(unknown_changes_until_, loss.until);
   }
 }
 
-void Gaps::add_change(std::uint64_t tsc, const Change& change) {
+void Gaps::add_change(std::uint64_t tsc, const model::Change& change) {
   doubtful_types_ |= change.doubtful_types;
   const auto& lcores = change.scope.lcores;
   if (lcores == abi::kEverything.lcores) {
@@ -82,4 +82,4 @@ Cut Gaps::judge_slowly(std::uint16_t type, const Birth& birth) const noexcept {
   return birth.tsc < ends.any ? Cut::by_wrap : Cut::no;
 }
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

@@ -6,7 +6,7 @@
 
 #include "model/schema.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 /// When and where an object began.
 struct Birth {
@@ -28,13 +28,13 @@ enum class Cut : std::uint8_t {
 /// looked at, so a gap costs the same however many are in flight.
 class Gaps {
  public:
-  explicit Gaps(const Schema& schema) : schema_(schema) {}
+  explicit Gaps(const model::Schema& schema) : schema_(schema) {}
 
   /// Takes a loss or a change.
-  void add(const Event& event);
+  void add(const model::Event& event);
 
   /// Before any other call for an event of this type and thread.
-  void meet(std::uint16_t type, const Stream& stream) {
+  void meet(std::uint16_t type, const model::Stream& stream) {
     if (stream.index >= threads_.size() || type >= types_.size() ||
         (threads_[stream.index].types & bit(type)) == 0) [[unlikely]] {
       introduce(type, stream);
@@ -71,14 +71,14 @@ class Gaps {
 
   /// Types that share a bit share their threads, which can only cut more.
   static std::uint64_t bit(std::size_t type) noexcept { return std::uint64_t{1} << (type % 64); }
-  OfThread& of(const Stream& stream);
-  void introduce(std::uint16_t type, const Stream& stream);
-  void add_loss(const Stream& stream, const Loss& loss);
-  void add_change(std::uint64_t tsc, const Change& change);
+  OfThread& of(const model::Stream& stream);
+  void introduce(std::uint16_t type, const model::Stream& stream);
+  void add_loss(const model::Stream& stream, const model::Loss& loss);
+  void add_change(std::uint64_t tsc, const model::Change& change);
   void add_thread_gap(OfThread& thread, const Ends& ends);
   [[nodiscard]] Cut judge_slowly(std::uint16_t type, const Birth& birth) const noexcept;
 
-  const Schema& schema_;
+  const model::Schema& schema_;
   std::vector<OfThread> threads_;
   std::vector<OfType> types_;
   std::uint32_t epoch_ = 0;  ///< Counts gaps.
@@ -87,4 +87,4 @@ class Gaps {
   std::uint64_t doubtful_types_ = 0;
 };
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

@@ -3,20 +3,21 @@
 #include <algorithm>
 #include <cstring>
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 namespace {
 
 /// Returns where the next payload goes.
-[[gnu::always_inline]] inline std::uint64_t* decode(const std::uint64_t* record, Schema& schema,
-                                                    const Stream* stream, Event& event,
-                                                    std::uint64_t* payload) {
+[[gnu::always_inline]] inline std::uint64_t* decode(const std::uint64_t* record,
+                                                    model::Schema& schema,
+                                                    const model::Stream* stream,
+                                                    model::Event& event, std::uint64_t* payload) {
   const std::uint64_t header = record[0];
   const std::size_t words = abi::record_words(header);
   std::size_t at = 2;
   event.tsc = record[1];
   event.object = (header & SHMTRACE_RECORD_OBJECT) != 0 && at < words ? record[at++] : 0;
   event.size = (header & SHMTRACE_RECORD_SIZE) != 0 && at < words ? record[at++] : 0;
-  event.tracepoint = &schema.of_record(record_id(header));
+  event.tracepoint = &schema.of_record(model::record_id(header));
   event.thread = stream;
   event.owner = static_cast<std::uint32_t>(header >> SHMTRACE_RECORD_OWNER_SHIFT);
   event.kind = event.tracepoint->kind;
@@ -75,7 +76,7 @@ std::optional<std::uint64_t> Merge::first_tsc() const {
   std::optional<std::uint64_t> first;
   for (const SortedLane& lane : lanes_) {
     for (const SortedLane::Item& item : lane.waiting()) {
-      if (!is_event(lane.words()[item.offset])) continue;
+      if (!model::is_event(lane.words()[item.offset])) continue;
       first = std::min(first.value_or(UINT64_MAX), item.key);
       break;
     }
@@ -83,13 +84,13 @@ std::optional<std::uint64_t> Merge::first_tsc() const {
   return first;
 }
 
-bool Merge::next(Batch& batch) {
+bool Merge::next(model::Batch& batch) {
   const std::size_t most_words = 8 * batch.most_events;
   batch.events.resize(batch.most_events);
   batch.payloads.resize(most_words + SHMTRACE_RECORD_WORDS_MASK);
-  Event* event = batch.events.data();
+  model::Event* event = batch.events.data();
   std::uint64_t* payload = batch.payloads.data();
-  const Event* const last_event = event + batch.most_events;
+  const model::Event* const last_event = event + batch.most_events;
   const std::uint64_t* const last_payload = payload + most_words;
 
   while (!heads_.empty() && heads_.front().key <= horizon_ && event < last_event &&
@@ -106,7 +107,7 @@ bool Merge::next(Batch& batch) {
     SortedLane& lane = lanes_[head.lane];
     const auto items = lane.settled();
     const std::uint64_t* words = lane.words();
-    const Stream* stream = &streams_[items[0].stream];
+    const model::Stream* stream = &streams_[items[0].stream];
     std::size_t taken = 0;
     do {
       if (items[taken].stream != stream->index) stream = &streams_[items[taken].stream];
@@ -120,4 +121,4 @@ bool Merge::next(Batch& batch) {
   return !batch.events.empty();
 }
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

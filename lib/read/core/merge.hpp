@@ -7,12 +7,12 @@
 #include "model/schema.hpp"
 #include "read/core/sorted_lane.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 /// All lanes of a source as one sequence: by time, then lane, then written order.
 class Merge {
  public:
-  Merge(Source& source, Schema& schema) : source_(source), schema_(schema) {}
+  Merge(model::Source& source, model::Schema& schema) : source_(source), schema_(schema) {}
 
   /// For a source that does not change. Call it once, before next().
   void start();
@@ -25,12 +25,12 @@ class Merge {
   [[nodiscard]] bool is_idle() const noexcept { return latest_read_ == 0; }
 
   /// Replaces the batch's events. Returns false if there are none, for now or for good.
-  bool next(Batch& batch);
+  bool next(model::Batch& batch);
 
   /// The time of the first event that is waiting, losses aside.
   [[nodiscard]] std::optional<std::uint64_t> first_tsc() const;
   /// Those met so far. Addresses are stable.
-  [[nodiscard]] const std::deque<Stream>& streams() const noexcept { return streams_; }
+  [[nodiscard]] const std::deque<model::Stream>& streams() const noexcept { return streams_; }
 
  private:
   struct Head {
@@ -43,9 +43,9 @@ class Merge {
   void open_new_lanes();
   void push(std::uint32_t lane);
 
-  Source& source_;
-  Schema& schema_;
-  std::deque<Stream> streams_;
+  model::Source& source_;
+  model::Schema& schema_;
+  std::deque<model::Stream> streams_;
   std::deque<SortedLane> lanes_;
   std::vector<Head> heads_;  ///< A heap with the earliest in front.
   bool is_live_ = false;
@@ -53,4 +53,4 @@ class Merge {
   std::uint64_t latest_read_ = 0;
 };
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

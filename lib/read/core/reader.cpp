@@ -1,8 +1,8 @@
 #include "read/core/reader.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
-Reader::Reader(Source& source, const Selection& selection, LiveSource* live)
+Reader::Reader(model::Source& source, const Selection& selection, model::LiveSource* live)
     : source_(source),
       live_(live),
       schema_(source, selection.ends),
@@ -16,17 +16,18 @@ Reader::Reader(Source& source, const Selection& selection, LiveSource* live)
   report_notes();
 }
 
-Reader::Reader(Source& source, const Selection& selection) : Reader(source, selection, nullptr) {}
+Reader::Reader(model::Source& source, const Selection& selection)
+    : Reader(source, selection, nullptr) {}
 
-Reader::Reader(LiveSource& source, const Selection& selection, Follow)
+Reader::Reader(model::LiveSource& source, const Selection& selection, Follow)
     : Reader(source, selection, &source) {}
 
 void Reader::fix_origin() {
   if (has_origin_) return;
-  const Process& process = info().process;
+  const model::Process& process = info().process;
   const std::optional<std::uint64_t> origin = process.origin ? process.origin : merge_.first_tsc();
   has_origin_ = origin.has_value();
-  scale_ = TimeScale(process.tsc_rate, origin.value_or(0));
+  scale_ = model::TimeScale(process.tsc_rate, origin.value_or(0));
   selector_.set_times(scale_);
 }
 
@@ -39,7 +40,7 @@ void Reader::report_notes() {
 bool Reader::poll(bool is_last) {
   constexpr std::uint64_t kLongAgoNs = 2'000'000;
   const std::uint64_t now = live_->now();
-  is_last = !live_->refresh(is_last ? Reach::last : Reach::all) || is_last;
+  is_last = !live_->refresh(is_last ? model::Reach::last : model::Reach::all) || is_last;
   merge_.poll(is_last, now - std::min(now, scale_.ticks(kLongAgoNs)));
   live_->refresh_metadata();
   live_->info().owners.forget_old();
@@ -49,7 +50,7 @@ bool Reader::poll(bool is_last) {
   return !is_last;
 }
 
-bool Reader::next(Batch& batch) {
+bool Reader::next(model::Batch& batch) {
   if (!merge_.next(batch)) return false;
   objects_.link(batch);
   selector_.meet(streams());
@@ -57,4 +58,4 @@ bool Reader::next(Batch& batch) {
   return true;
 }
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

@@ -6,7 +6,7 @@
 
 #include "read/core/tracker.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 /// As typed. An empty string selects everything.
 struct Selection {
@@ -25,4 +25,4 @@ struct Selection {
   }
 };
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

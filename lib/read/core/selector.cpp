@@ -1,11 +1,12 @@
 #include "read/core/selector.hpp"
 
-#include "shared/filter/compiler.hpp"
 #include "read/core/time_bound.hpp"
+#include "shared/filter/compiler.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
-Selector::Selector(Source& source, const Schema& schema, const Selection& selection, bool is_live)
+Selector::Selector(model::Source& source, const model::Schema& schema, const Selection& selection,
+                   bool is_live)
     : info_(source.info()),
       schema_(schema),
       selection_(selection),
@@ -25,7 +26,7 @@ Selector::Selector(Source& source, const Schema& schema, const Selection& select
   }
 }
 
-void Selector::set_times(const TimeScale& scale) {
+void Selector::set_times(const model::TimeScale& scale) {
   scale_ = scale;
   if (!selection_.since.empty())
     since_ = parse_time_bound(selection_.since, Bound::since, info_, scale);
@@ -43,21 +44,22 @@ void Selector::place(std::uint32_t lcore, std::uint32_t cpu) {
   cpus_[cpu] |= is_listed(lcore);
 }
 
-void Selector::meet(const std::deque<Stream>& streams) {
+void Selector::meet(const std::deque<model::Stream>& streams) {
   for (; lcores_ && streams_met_ < streams.size(); ++streams_met_) {
-    const Stream& thread = streams[streams_met_];
+    const model::Stream& thread = streams[streams_met_];
     const std::optional<std::uint32_t> cpu = info_.cpu_of(thread);
     if (cpu && thread.is_application()) place(thread.lcore, *cpu);
   }
 }
 
-bool Selector::includes(const Thread& thread) const noexcept {
+bool Selector::includes(const model::Thread& thread) const noexcept {
   if (!lcores_ || thread.is_log()) return true;
-  const auto cpu = thread.kind == ThreadKind::kernel ? cpus_.find(thread.lcore) : cpus_.end();
+  const auto cpu =
+      thread.kind == model::ThreadKind::kernel ? cpus_.find(thread.lcore) : cpus_.end();
   return cpu != cpus_.end() ? cpu->second : is_listed(thread.lcore);
 }
 
-const Selector::Rule& Selector::rule_for(const Tracepoint& tracepoint) {
+const Selector::Rule& Selector::rule_for(const model::Tracepoint& tracepoint) {
   if (tracepoint.index >= rules_.size()) rules_.resize(tracepoint.index + 1);
   std::optional<Rule>& rule = rules_[tracepoint.index];
   if (!rule) {
@@ -71,13 +73,13 @@ const Selector::Rule& Selector::rule_for(const Tracepoint& tracepoint) {
 }
 
 bool Selector::holds(const abi::Program& program, const abi::Instruction& instruction,
-                     const Event& event) {
+                     const model::Event& event) {
   const auto number = [&](std::uint64_t bits) { return vm::holds_for_number(instruction, bits); };
   const auto text = [&](std::string_view value) {
     return vm::holds_for_text(program, instruction, value);
   };
-  const Thread& thread = *event.thread;
-  const bool is_kernel = event.kind == Kind::kernel;
+  const model::Thread& thread = *event.thread;
+  const bool is_kernel = event.kind == model::Kind::kernel;
   switch (static_cast<vm::Field>(instruction.field)) {
     case vm::Field::size:
       return number(event.size);
@@ -92,9 +94,9 @@ bool Selector::holds(const abi::Program& program, const abi::Instruction& instru
     case vm::Field::comm:
       return text(is_kernel ? event.text(0) : thread.name);
     case vm::Field::owner:
-      if (event.kind != Kind::tracepoint) return text("");
-      return text(
-          owner_names_.get(event, [&](const Event& each) { return owner_name(info_, each); }));
+      if (event.kind != model::Kind::tracepoint) return text("");
+      return text(owner_names_.get(
+          event, [&](const model::Event& each) { return owner_name(info_, each); }));
     case vm::Field::id:
       return text(event.id ? schema_.name_of(event.id) : "");
     case vm::Field::age:
@@ -105,12 +107,12 @@ bool Selector::holds(const abi::Program& program, const abi::Instruction& instru
                                         : number(event.number(instruction.field));
 }
 
-bool Selector::is_selected(const Event& event) {
+bool Selector::is_selected(const model::Event& event) {
   const bool is_in_family = !family_ || family_->includes(event, schema_);
   if (!includes(*event.thread) || event.tsc > until_) return false;
-  if (event.kind == Kind::loss) return event.loss().until >= since_;
+  if (event.kind == model::Kind::loss) return event.loss().until >= since_;
   if (event.tsc < since_) return false;
-  if (event.kind == Kind::change) return true;
+  if (event.kind == model::Kind::change) return true;
   const Rule& rule = rule_for(*event.tracepoint);
   if (!is_in_family || !rule.is_listed) return false;
   return !rule.program || vm::run(*rule.program, [&](const abi::Instruction& instruction) {
@@ -118,9 +120,9 @@ bool Selector::is_selected(const Event& event) {
   });
 }
 
-void Selector::select(Batch& batch) {
+void Selector::select(model::Batch& batch) {
   if (selection_.is_everything()) return;
-  for (Event& event : batch.events) event.is_selected = is_selected(event);
+  for (model::Event& event : batch.events) event.is_selected = is_selected(event);
 }
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

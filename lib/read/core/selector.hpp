@@ -4,14 +4,14 @@
 #include <optional>
 #include <vector>
 
+#include "model/owner_cache.hpp"
+#include "model/time_scale.hpp"
+#include "read/core/family.hpp"
 #include "shared/filter/event_list.hpp"
 #include "shared/filter/expression.hpp"
 #include "shared/filter/lcore_set.hpp"
-#include "read/core/family.hpp"
-#include "model/owner_cache.hpp"
-#include "model/time_scale.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 /// Applies a Selection, after ids and ages have been worked out.
 ///
@@ -19,18 +19,19 @@ namespace shmtrace::model {
 class Selector {
  public:
   /// Throws UsageError if the selection is malformed, or names what the trace does not have.
-  Selector(Source& source, const Schema& schema, const Selection& selection, bool is_live);
+  Selector(model::Source& source, const model::Schema& schema, const Selection& selection,
+           bool is_live);
 
   /// Before the first batch.
-  void set_times(const TimeScale& scale);
+  void set_times(const model::TimeScale& scale);
 
   /// Learns which CPUs the threads stay on, so that -c selects their kernel events too.
-  void meet(const std::deque<Stream>& streams);
+  void meet(const std::deque<model::Stream>& streams);
 
   /// Sets Event::is_selected.
-  void select(Batch& batch);
+  void select(model::Batch& batch);
 
-  [[nodiscard]] bool includes(const Thread& thread) const noexcept;
+  [[nodiscard]] bool includes(const model::Thread& thread) const noexcept;
   /// The selected ticks, both included.
   [[nodiscard]] std::uint64_t since() const noexcept { return since_; }
   [[nodiscard]] std::uint64_t until() const noexcept { return until_; }
@@ -43,14 +44,15 @@ class Selector {
 
   [[nodiscard]] bool is_listed(std::uint32_t lcore) const noexcept;
   void place(std::uint32_t lcore, std::uint32_t cpu);
-  const Rule& rule_for(const Tracepoint& tracepoint);
-  bool is_selected(const Event& event);
-  bool holds(const abi::Program& program, const abi::Instruction& instruction, const Event& event);
+  const Rule& rule_for(const model::Tracepoint& tracepoint);
+  bool is_selected(const model::Event& event);
+  bool holds(const abi::Program& program, const abi::Instruction& instruction,
+             const model::Event& event);
 
-  const TraceInfo& info_;
-  const Schema& schema_;
+  const model::TraceInfo& info_;
+  const model::Schema& schema_;
   Selection selection_;
-  TimeScale scale_;
+  model::TimeScale scale_;
   std::optional<filter::LcoreSet> lcores_;
   std::map<std::uint32_t, bool>
       cpus_;  ///< Those that do not simply follow the lcore of their number.
@@ -61,7 +63,7 @@ class Selector {
   std::uint64_t since_ = 0;
   std::uint64_t until_ = UINT64_MAX;
   std::vector<std::optional<Rule>> rules_;  ///< By Tracepoint::index.
-  OwnerCache<std::string> owner_names_;
+  model::OwnerCache<std::string> owner_names_;
 };
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 bool SortedLane::fill() {
   if (!settled().empty()) return true;
@@ -12,7 +12,7 @@ bool SortedLane::fill() {
     has_ended_ = !read_more();
   }
   if (!settled().empty()) return true;
-  words_ = Words();
+  words_ = model::Words();
   return false;
 }
 
@@ -43,24 +43,24 @@ void SortedLane::compact() {
     return;
   }
   // An event from the far future waits here for long, and must not keep all that came after it.
-  Words packed;
+  model::Words packed;
   packed.reserve(words_.capacity());
   for (Item& item : items_) {
-    const Record record(&words_[item.offset], abi::record_words(words_[item.offset]));
+    const model::Record record(&words_[item.offset], abi::record_words(words_[item.offset]));
     item.offset = static_cast<std::uint32_t>(packed.size());
-    append(packed, record);
+    model::append(packed, record);
   }
   words_.swap(packed);
 }
 
-void SortedLane::switch_thread(const Thread& thread) {
+void SortedLane::switch_thread(const model::Thread& thread) {
   if (stream_ != nullptr && stream_->generation == thread.generation) return;
   if (thread.generation == 0 && unknown_stream_ != nullptr) {
     stream_ = unknown_stream_;
     return;
   }
-  stream_ =
-      &streams_.emplace_back(Stream{thread, static_cast<std::uint32_t>(streams_.size()), index_});
+  stream_ = &streams_.emplace_back(
+      model::Stream{thread, static_cast<std::uint32_t>(streams_.size()), index_});
   if (thread.generation == 0) unknown_stream_ = stream_;
   constexpr std::uint32_t kAfterAllOthers = 1U << 31;
   if (thread.is_log()) rank_ = index_ | kAfterAllOthers;
@@ -83,15 +83,15 @@ bool SortedLane::read_more() {
   for (std::size_t length = 0; at < words_.size(); at += length) {
     const std::uint64_t header = words_[at];
     length = abi::record_words(header);
-    if (!is_event(header) || stream_ == nullptr) [[unlikely]] {
-      const Record record(&words_[at], length);
-      if (record_id(header) == kThreadId) {
-        switch_thread(read_thread(record));
+    if (!model::is_event(header) || stream_ == nullptr) [[unlikely]] {
+      const model::Record record(&words_[at], length);
+      if (model::record_id(header) == model::kThreadId) {
+        switch_thread(model::read_thread(record));
         continue;
       }
-      if (stream_ == nullptr) switch_thread(unknown_thread());
-      if (!is_event(header)) {
-        if (read_loss(record).kind == LossKind::cleared) continue;
+      if (stream_ == nullptr) switch_thread(model::unknown_thread());
+      if (!model::is_event(header)) {
+        if (model::read_loss(record).kind == model::LossKind::cleared) continue;
         previous_key_ = top_key_ = std::max(top_key_, record[1]);
         items_.push_back({top_key_, static_cast<std::uint32_t>(at), stream_->index});
         barrier_ = items_.size();
@@ -109,4 +109,4 @@ bool SortedLane::read_more() {
   return true;
 }
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

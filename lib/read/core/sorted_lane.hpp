@@ -6,7 +6,7 @@
 #include "model/event.hpp"
 #include "model/source.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 /// A back-dated event is put in its place among this many events of its lane.
 inline constexpr std::size_t kReorderWindow = 4096;
@@ -22,7 +22,8 @@ class SortedLane {
   };
 
   /// Adds each thread that it meets to `streams`.
-  SortedLane(std::unique_ptr<Lane> lane, std::uint32_t index, std::deque<Stream>& streams)
+  SortedLane(std::unique_ptr<model::Lane> lane, std::uint32_t index,
+             std::deque<model::Stream>& streams)
       : lane_(std::move(lane)), index_(index), streams_(streams) {}
 
   /// Reads until the next item is settled. Returns false if there is none.
@@ -48,17 +49,17 @@ class SortedLane {
  private:
   bool read_more();
   void compact();
-  void switch_thread(const Thread& thread);
+  void switch_thread(const model::Thread& thread);
   void place(Item item);
 
-  std::unique_ptr<Lane> lane_;
+  std::unique_ptr<model::Lane> lane_;
   std::uint32_t index_;
   std::uint32_t rank_ = index_;
-  std::deque<Stream>& streams_;
-  const Stream* stream_ = nullptr;
-  const Stream* unknown_stream_ = nullptr;
-  Words words_;
-  RawVector<Item> items_;
+  std::deque<model::Stream>& streams_;
+  const model::Stream* stream_ = nullptr;
+  const model::Stream* unknown_stream_ = nullptr;
+  model::Words words_;
+  model::RawVector<Item> items_;
   std::size_t next_ = 0;
   std::size_t barrier_ = 0;  ///< No item may be put before this index.
   std::uint64_t top_key_ = 0;
@@ -67,4 +68,4 @@ class SortedLane {
   bool has_ended_ = false;
 };
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

@@ -6,7 +6,7 @@
 
 #include "base/strings.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 namespace {
 
 constexpr time_t kHalfDay = time_t{12} * 3600;
@@ -63,7 +63,7 @@ std::optional<std::uint64_t> parse_wall_time(std::string rest, time_t near) {
 
 /// A time without a date means the one nearest to this. That is inside a trace that ran overnight,
 /// and on the last day of a longer one, with an hour to spare after its end.
-time_t middle_of_last_day(const TraceInfo& info, const TimeScale& scale) {
+time_t middle_of_last_day(const model::TraceInfo& info, const model::TimeScale& scale) {
   const auto first =
       static_cast<time_t>(info.wall_ns_of(scale.origin()).value_or(0) / kNsPerSecond);
   time_t last = first;
@@ -75,8 +75,8 @@ time_t middle_of_last_day(const TraceInfo& info, const TimeScale& scale) {
 
 }  // namespace
 
-std::uint64_t parse_time_bound(std::string_view text, Bound bound, const TraceInfo& info,
-                               const TimeScale& scale) {
+std::uint64_t parse_time_bound(std::string_view text, Bound bound, const model::TraceInfo& info,
+                               const model::TimeScale& scale) {
   const std::string flag = bound == Bound::since ? "--since" : "--until";
   if (const auto offset = parse_duration(text)) {
     // Both ends include every event that a dump shows at that time.
@@ -109,4 +109,4 @@ std::string format_wall_time(std::uint64_t wall_ns) {
   return fmt::format("{}.{:06} {}", day_text, wall_ns % kNsPerSecond / 1000, zone_text);
 }
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

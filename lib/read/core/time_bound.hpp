@@ -7,7 +7,7 @@
 #include "model/time_scale.hpp"
 #include "model/trace_info.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 enum class Bound { since, until };
 
@@ -15,9 +15,10 @@ enum class Bound { since, until };
 /// time ("2026-03-01 14:02:07.25", local unless it ends in Z or +01:00), or a time on the day
 /// nearest to the trace ("14:02"). Throws UsageError.
 [[nodiscard]] std::uint64_t parse_time_bound(std::string_view text, Bound bound,
-                                             const TraceInfo& info, const TimeScale& scale);
+                                             const model::TraceInfo& info,
+                                             const model::TimeScale& scale);
 
 /// "2026-03-01 14:02:07.250000 +0100", in local time.
 [[nodiscard]] std::string format_wall_time(std::uint64_t wall_ns);
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

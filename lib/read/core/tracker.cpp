@@ -4,7 +4,7 @@
 
 #include "model/address_map.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 using catalog::Role;
 
@@ -39,16 +39,16 @@ struct Objects::Table {
     return slots.emplace(address, kNoSlot).first.value();
   }
 
-  AddressMap<std::uint32_t> slots;
+  model::AddressMap<std::uint32_t> slots;
   std::size_t size_to_sweep = 0;
   std::uint64_t next_number = 0;
 };
 
-Objects::Objects(const Schema& schema, Source& source, std::size_t capacity)
+Objects::Objects(const model::Schema& schema, model::Source& source, std::size_t capacity)
     : schema_(schema),
       source_(source),
       capacity_(capacity),
-      is_spdk_(source.info().process.dialect == Dialect::spdk),
+      is_spdk_(source.info().process.dialect == model::Dialect::spdk),
       gaps_(schema) {}
 
 Objects::~Objects() = default;
@@ -61,7 +61,7 @@ bool Objects::can_be_parent(const Entry& entry) const noexcept {
   return entry.state == State::open && gaps_.judge(entry.type, entry.birth) == Cut::no;
 }
 
-[[gnu::noinline]] std::uint32_t Objects::evict(Event& event) {
+[[gnu::noinline]] std::uint32_t Objects::evict(model::Event& event) {
   // The best of a few: one that is not open, or else the oldest.
   constexpr int kCandidates = 16;
   std::size_t victim = eviction_hand_;
@@ -75,7 +75,7 @@ bool Objects::can_be_parent(const Entry& entry) const noexcept {
   const Entry& entry = entries_[victim];
   tables_[entry.type].slot_of(entry.address) = Table::kNoSlot;
   if (entry.state == State::open) {
-    event.displaced = Displaced::cut;
+    event.displaced = model::Displaced::cut;
     if (!std::exchange(has_evicted_, true)) {
       source_.problems().warn("more than " + std::to_string(capacity_) +
                               " objects are in flight, so old ones count as cut; if their ends "
@@ -85,7 +85,7 @@ bool Objects::can_be_parent(const Entry& entry) const noexcept {
   return static_cast<std::uint32_t>(victim);
 }
 
-std::uint32_t Objects::add(Event& event) {
+std::uint32_t Objects::add(model::Event& event) {
   std::uint32_t slot = 0;
   if (!free_slots_.empty()) {
     slot = free_slots_.back();
@@ -104,29 +104,29 @@ std::uint32_t Objects::add(Event& event) {
   return slot;
 }
 
-void Objects::link_begin(Event& event, Table& table) {
+void Objects::link_begin(model::Event& event, Table& table) {
   std::uint32_t& slot = table.slot_of(event.object);
   if (slot == Table::kNoSlot) slot = add(event);
   event.slot = slot;
   Entry& entry = entries_[event.slot];
   if (entry.state == State::open) {
-    event.displaced = is_cut(event.slot) ? Displaced::cut : Displaced::reused;
+    event.displaced = is_cut(event.slot) ? model::Displaced::cut : model::Displaced::reused;
   }
   // Its own predecessor at this address, or an object that was just evicted, is no parent.
   if (event.parent && event.parent_slot == event.slot) event.parent = {};
-  entry.id = ObjectId(entry.type, table.next_number++);
+  entry.id = model::ObjectId(entry.type, table.next_number++);
   entry.birth = {event.tsc, event.thread->index, gaps_.epoch()};
   entry.state = State::open;
   event.id = entry.id;
   event.begin_tsc = event.tsc;
-  event.link = Link::begins;
+  event.link = model::Link::begins;
 }
 
-void Objects::link_later(Event& event, Table& table) {
+void Objects::link_later(model::Event& event, Table& table) {
   const bool ends = event.tracepoint->role == Role::ends;
   std::uint32_t& slot = table.slot_of(event.object);
   if (slot == Table::kNoSlot) [[unlikely]] {
-    event.link = Link::no_begin;
+    event.link = model::Link::no_begin;
     slot = add(event);
   }
   event.slot = slot;
@@ -137,13 +137,13 @@ void Objects::link_later(Event& event, Table& table) {
   // An event that was too late to be sorted may precede its begin, and has no age then.
   const Cut cut = event.tsc < entry.birth.tsc ? Cut::yes : gaps_.judge(entry.type, entry.birth);
   if (cut == Cut::no) [[likely]] {
-    if (entry.state == State::open) event.link = ends ? Link::ends : Link::step;
+    if (entry.state == State::open) event.link = ends ? model::Link::ends : model::Link::step;
   } else {
     if (entry.state == State::open) {
-      event.link = Link::cut;
+      event.link = model::Link::cut;
       entry.state = State::headless;
     } else if (entry.state == State::ended && cut == Cut::yes) {
-      event.link = Link::no_begin;
+      event.link = model::Link::no_begin;
       entry.state = State::headless;
     }
     if (cut == Cut::yes || !is_spdk_) {
@@ -160,7 +160,7 @@ void Objects::link_later(Event& event, Table& table) {
   free_slots_.push_back(event.slot);
 }
 
-void Objects::find_related(Event& event) {
+void Objects::find_related(model::Event& event) {
   for (const auto& [argument, type] : event.tracepoint->parents) {
     const std::uint32_t slot = tables_[type].find(event.number(argument));
     if (slot == Table::kNoSlot) continue;
@@ -181,7 +181,7 @@ void Objects::find_related(Event& event) {
   }
 }
 
-void Objects::find_parent_by_context(Event& event) {
+void Objects::find_parent_by_context(model::Event& event) {
   const std::uint64_t context = event.number(event.tracepoint->context_argument.value_or(0));
   for (const Table& table : tables_) {
     const std::uint32_t slot = table.find(context);
@@ -194,19 +194,19 @@ void Objects::find_parent_by_context(Event& event) {
   }
 }
 
-[[gnu::flatten]] void Objects::link(Batch& batch) {
+[[gnu::flatten]] void Objects::link(model::Batch& batch) {
   tables_.resize(schema_.types().size());
-  for (Event& event : batch.events) {
+  for (model::Event& event : batch.events) {
     event.id = event.related = event.parent = {};
-    event.link = Link::none;
-    event.displaced = Displaced::nothing;
-    if (event.kind >= Kind::change) [[unlikely]] {
+    event.link = model::Link::none;
+    event.displaced = model::Displaced::nothing;
+    if (event.kind >= model::Kind::change) [[unlikely]] {
       gaps_.add(event);
       continue;
     }
-    const Tracepoint& tracepoint = *event.tracepoint;
+    const model::Tracepoint& tracepoint = *event.tracepoint;
     if (!tracepoint.parents.empty() && event.has_arguments()) find_related(event);
-    if (tracepoint.type == kNoType || !event.has_object) {
+    if (tracepoint.type == model::kNoType || !event.has_object) {
       event.parent = {};
       continue;
     }
@@ -222,4 +222,4 @@ void Objects::find_parent_by_context(Event& event) {
   }
 }
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

@@ -7,20 +7,20 @@
 
 #include "read/core/gaps.hpp"
 
-namespace shmtrace::model {
+namespace shmtrace::core {
 
 /// Objects in flight at one time. Past it old ones are evicted, and count as cut.
 inline constexpr std::size_t kDefaultMaxObjects = std::size_t{1} << 18;
 
 class Objects {
  public:
-  Objects(const Schema& schema, Source& source, std::size_t capacity);
+  Objects(const model::Schema& schema, model::Source& source, std::size_t capacity);
   Objects(const Objects&) = delete;
   Objects& operator=(const Objects&) = delete;
   ~Objects();
 
   /// Sets the fields that Event leaves to the object table. Takes every event, in order.
-  void link(Batch& batch);
+  void link(model::Batch& batch);
 
   /// For an object that no event has closed: whether a gap has cut it by now.
   [[nodiscard]] bool is_cut(std::uint32_t slot) const noexcept;
@@ -35,23 +35,23 @@ class Objects {
   };
   struct Entry {
     std::uint64_t address;
-    ObjectId id;  ///< None once dumps may not name it.
+    model::ObjectId id;  ///< None once dumps may not name it.
     Birth birth;
     std::uint16_t type;
     State state;
   };
   struct Table;
 
-  void link_begin(Event& event, Table& table);
-  void link_later(Event& event, Table& table);
-  void find_related(Event& event);
-  void find_parent_by_context(Event& event);
+  void link_begin(model::Event& event, Table& table);
+  void link_later(model::Event& event, Table& table);
+  void find_related(model::Event& event);
+  void find_parent_by_context(model::Event& event);
   [[nodiscard]] bool can_be_parent(const Entry& entry) const noexcept;
-  std::uint32_t add(Event& event);
-  std::uint32_t evict(Event& event);
+  std::uint32_t add(model::Event& event);
+  std::uint32_t evict(model::Event& event);
 
-  const Schema& schema_;
-  Source& source_;
+  const model::Schema& schema_;
+  model::Source& source_;
   std::size_t capacity_;
   bool is_spdk_;
   Gaps gaps_;
@@ -62,4 +62,4 @@ class Objects {
   bool has_evicted_ = false;
 };
 
-}  // namespace shmtrace::model
+}  // namespace shmtrace::core

@@ -7,10 +7,11 @@
 #include "read/core/merge.hpp"
 #include "read/core/tracker.hpp"
 
-namespace shmtrace::spdk {
+namespace shmtrace::input {
 namespace {
 
 using catalog::Role;
+using spdk::Silence;
 
 class LaneSilences {
  public:
@@ -59,7 +60,7 @@ std::vector<std::vector<Silence>> infer_gaps(model::Source& source,
   std::vector<model::AddressMap<Address>> addresses(has_end.size());
   std::vector<LaneSilences> lanes(has_loss.size());
 
-  model::Merge merge(source, schema);
+  core::Merge merge(source, schema);
   merge.start();
   for (model::Batch batch; merge.next(batch);) {
     for (const model::Event& event : batch.events) {
@@ -69,7 +70,7 @@ std::vector<std::vector<Silence>> infer_gaps(model::Source& source,
       const model::Tracepoint& tracepoint = *event.tracepoint;
       if (tracepoint.type == model::kNoType || !has_end[tracepoint.type]) continue;
       auto& known = addresses[tracepoint.type];
-      if (known.size() > model::kDefaultMaxObjects) known.clear();
+      if (known.size() > core::kDefaultMaxObjects) known.clear();
       const auto [entry, is_new] = known.try_emplace(event.object);
       Address& address = entry.value();
       if (!is_new && has_loss[lane] && address.is_open == (tracepoint.role == Role::begins)) {
@@ -84,4 +85,4 @@ std::vector<std::vector<Silence>> infer_gaps(model::Source& source,
   return gaps;
 }
 
-}  // namespace shmtrace::spdk
+}  // namespace shmtrace::input

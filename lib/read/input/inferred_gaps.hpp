@@ -4,20 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "model/source.hpp"
+#include "formats/spdk/still_source.hpp"
 
-namespace shmtrace::spdk {
-
-/// The time between two consecutive events of a thread.
-struct Silence {
-  std::uint64_t from;
-  std::uint64_t until;
-};
+namespace shmtrace::input {
 
 /// For each lane, its gaps in time order. On a lane that `has_loss`, a begin on an open address or
 /// a step on an ended one implies a gap: at its longest silence since that address's last event.
-[[nodiscard]] std::vector<std::vector<Silence>> infer_gaps(model::Source& source,
-                                                           const std::vector<bool>& has_loss,
-                                                           const std::string& ends);
+[[nodiscard]] std::vector<std::vector<spdk::Silence>> infer_gaps(model::Source& source,
+                                                                 const std::vector<bool>& has_loss,
+                                                                 const std::string& ends);
 
-}  // namespace shmtrace::spdk
+}  // namespace shmtrace::input

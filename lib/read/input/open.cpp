@@ -2,16 +2,17 @@
 
 #include <filesystem>
 
-#include "read/input/discovery.hpp"
-#include "read/input/unpack.hpp"
 #include "formats/ftrace/text/text_source.hpp"
-#include "model/spool.hpp"
 #include "formats/recording/recording_source.hpp"
 #include "formats/segment/segment_file.hpp"
 #include "formats/segment/segment_source.hpp"
 #include "formats/spdk/live_source.hpp"
 #include "formats/spdk/liveness.hpp"
 #include "formats/spdk/still_source.hpp"
+#include "model/spool.hpp"
+#include "read/input/discovery.hpp"
+#include "read/input/inferred_gaps.hpp"
+#include "read/input/unpack.hpp"
 
 namespace shmtrace::input {
 namespace {
@@ -57,8 +58,11 @@ Opened open_spdk(File file, spdk::Geometry geometry, model::Problems& problems,
     opened.live = std::make_unique<spdk::LiveSource>(std::move(file), std::move(geometry),
                                                      named->pid.value_or(0), problems);
   } else {
-    opened.still = std::make_unique<spdk::StillSource>(std::move(file), std::move(geometry),
-                                                       problems, options.ends);
+    opened.still =
+        std::make_unique<spdk::StillSource>(std::move(file), std::move(geometry), problems,
+                                            [&](model::Source& source, const auto& has_loss) {
+                                              return infer_gaps(source, has_loss, options.ends);
+                                            });
   }
   if (named) {
     model::Process& process = (is_live ? opened.live->info() : opened.still->info()).process;
@@ -88,7 +92,7 @@ Opened open_any(File file, model::Problems& problems, const OpenOptions& options
   if (auto geometry = spdk::recognise(file)) {
     return open_spdk(std::move(file), std::move(*geometry), problems, options);
   }
-  if (kernel::is_text(file)) {
+  if (ftrace::is_text(file)) {
     if (options.kernel_trace.empty())
       return {open_text(file, options.kernel_clock, problems), nullptr};
     throw UsageError(file.name() +
@@ -106,10 +110,10 @@ Opened open_any(File file, model::Problems& problems, const OpenOptions& options
 
 std::unique_ptr<model::Source> with_kernel_trace(std::unique_ptr<model::Source> trace,
                                                  const OpenOptions& options) {
-  const kernel::ClockOptions& clock = options.kernel_clock;
+  const ftrace::ClockOptions& clock = options.kernel_clock;
   if (options.kernel_trace.empty()) {
-    if (trace->info().format != kernel::kTextFormat &&
-        (clock.name != kernel::ClockName::unnamed || clock.tsc_rate != 0)) {
+    if (trace->info().format != ftrace::kTextFormat &&
+        (clock.name != ftrace::ClockName::unnamed || clock.tsc_rate != 0)) {
       trace->problems().warn(
           "--kernel-clock and --tsc-rate are for ftrace text, and are ignored for " +
           trace->info().path);
@@ -117,7 +121,7 @@ std::unique_ptr<model::Source> with_kernel_trace(std::unique_ptr<model::Source> 
     return trace;
   }
   const File text = open_content(options.kernel_trace, trace->problems());
-  if (kernel::is_text(text)) return merge_text(std::move(trace), text, clock);
+  if (ftrace::is_text(text)) return merge_text(std::move(trace), text, clock);
   throw Error(text.name() + (text.size() == 0 ? " is empty" : " is not ftrace text") +
               "; --kernel-trace takes what `cat /sys/kernel/tracing/trace` or `trace-cmd report "
               "-t` prints");

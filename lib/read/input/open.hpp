@@ -12,9 +12,9 @@ namespace shmtrace::input {
 
 /// What some formats need to be told.
 struct OpenOptions {
-  std::string ends = {};          ///< As in model::Selection.
+  std::string ends = {};          ///< As in core::Selection.
   std::string kernel_trace = {};  ///< A file of ftrace text to merge.
-  kernel::ClockOptions kernel_clock = {};
+  ftrace::ClockOptions kernel_clock = {};
 };
 
 /// A source that no longer changes: a live segment's rings are copied first. `path` is as for

@@ -1,1 +1,3 @@
-shmtrace_library(catalog shmtrace_base)
+shmtrace_library(
+  SOURCES description.cpp entries.cpp
+  USES base)

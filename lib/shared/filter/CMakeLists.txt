@@ -1,1 +1,3 @@
-shmtrace_library(filter shmtrace_catalog shmtrace_filter_vm)
+shmtrace_library(
+  SOURCES compiler.cpp event_list.cpp expression.cpp lcore_set.cpp
+  USES base shared/catalog shared/filter_vm)

@@ -1,1 +1,2 @@
-shmtrace_library(filter_vm)
+shmtrace_library(
+  SOURCES vm.cpp)

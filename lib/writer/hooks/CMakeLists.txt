@@ -1,14 +1,17 @@
-shmtrace_library(hooks shmtrace_filter_vm shmtrace_base)
+shmtrace_library(
+  SOURCES call_filter.cpp call_stack.cpp hooks.cpp mappings.cpp modules.cpp names.cpp
+    stack_tracer.cpp thread.cpp
+  USES base shared/filter_vm shared/control writer/runtime)
 # The hooks' place decides how fast they are fetched.
-target_compile_options(shmtrace_hooks PRIVATE -falign-functions=64)
+target_compile_options(shmtrace_writer_hooks PRIVATE -falign-functions=64)
 
 # Only shared, so that it can be preloaded, and so that every module of a process finds one copy.
-add_library(shmtrace_functions SHARED $<TARGET_OBJECTS:shmtrace_hooks>)
+add_library(shmtrace_functions SHARED $<TARGET_OBJECTS:shmtrace_writer_hooks>)
 add_library(shmtrace::functions ALIAS shmtrace_functions)
 # libsupc++ has the one demangler that does not allocate. It comes last, so it supplies nothing else.
 target_link_libraries(shmtrace_functions
   PUBLIC shmtrace::shmtrace
-  PRIVATE shmtrace_filter_vm shmtrace_base ${CMAKE_DL_LIBS} -lstdc++ supc++)
+  PRIVATE shmtrace_shared_filter_vm shmtrace_base ${CMAKE_DL_LIBS} -lstdc++ supc++)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(shmtrace_functions PROPERTIES

@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "base/file.hpp"
+#include "base/short_name.hpp"
 #include "base/strings.hpp"
 #include "writer/hooks/mapped_array.hpp"
 #include "writer/hooks/modules.hpp"
 #include "writer/runtime/fixed_text.hpp"
-#include "base/short_name.hpp"
 
 extern "C" int __gcclibcxx_demangle_callback(const char* mangled,
                                              void (*append)(const char*, std::size_t, void*),
@@ -68,8 +68,8 @@ class ElfFile {
     // Of several names for one address, graphs show the shortest.
     std::sort(first, last, [&](const Elf64_Sym& a, const Elf64_Sym& b) {
       if (a.st_value != b.st_value) return a.st_value < b.st_value;
-      return symbols::name_rank(&table.strings[a.st_name], a.st_size) <
-             symbols::name_rank(&table.strings[b.st_name], b.st_size);
+      return name_rank(&table.strings[a.st_name], a.st_size) <
+             name_rank(&table.strings[b.st_name], b.st_size);
     });
     table.count = static_cast<std::size_t>(last - first);
     return true;
@@ -143,7 +143,7 @@ std::string_view function_name(std::uintptr_t address, abi::Location location,
   const auto found =
       std::ranges::lower_bound(functions, abi::address_of(location), {}, &Elf64_Sym::st_value);
   if (found == functions.end() || found->st_value != abi::address_of(location)) return {};
-  const std::string_view mangled = symbols::source_name(&table->strings[found->st_name]);
+  const std::string_view mangled = source_name(&table->strings[found->st_name]);
   if (!mangled.starts_with("_Z") || mangled.size() >= room.size() / 2) return mangled;
 
   // The demangler wants a NUL where a suffix has been cut off.
@@ -155,7 +155,7 @@ std::string_view function_name(std::uintptr_t address, abi::Location location,
     free = free.subspan(std::string_view(text, length).copy(free.data(), free.size()));
   };
   if (__gcclibcxx_demangle_callback(room.data(), append, &rest) != 0) return mangled;
-  return symbols::short_name({out.data(), out.size() - rest.size()});
+  return short_name({out.data(), out.size() - rest.size()});
 }
 
 }  // namespace shmtrace::functions

@@ -1,7 +1,11 @@
-shmtrace_library(runtime shmtrace_control Threads::Threads)
+shmtrace_library(
+  SOURCES attach.cpp checks.cpp clock.cpp fork.cpp hooks.cpp lifecycle.cpp options.cpp owners.cpp
+    process.cpp registry.cpp segment_file.cpp session.cpp status.cpp switches.cpp write.cpp
+  USES base shared/catalog shared/filter_vm shared/filter shared/control
+  PACKAGES Threads::Threads)
 
 # Both public libraries hold the objects of the whole writing side, so that each stands alone.
-foreach(part runtime control filter filter_vm catalog base)
+foreach(part writer_runtime shared_control shared_filter shared_filter_vm shared_catalog base)
   list(APPEND objects $<TARGET_OBJECTS:shmtrace_${part}>)
 endforeach()
 add_library(shmtrace_shared SHARED ${objects})
@@ -10,7 +14,7 @@ add_library(shmtrace::shmtrace ALIAS shmtrace_shared)
 add_library(shmtrace::static ALIAS shmtrace_static)
 
 foreach(target shmtrace_shared shmtrace_static)
-  add_dependencies(${target} shmtrace_runtime)
+  add_dependencies(${target} shmtrace_writer_runtime)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME shmtrace LINKER_LANGUAGE CXX)
   target_include_directories(${target} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

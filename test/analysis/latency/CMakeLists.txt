@@ -1,2 +1,4 @@
-shmtrace_test(latency rapidcheck)
+shmtrace_test(latency
+  SOURCES diff_test.cpp latency_test.cpp report_test.cpp
+  LIBRARIES rapidcheck)
 add_dependencies(latency_test storage_target)

@@ -19,7 +19,7 @@ using testing::IsEmpty;
 class Stalls : public Sandbox, protected IoTrace {
  protected:
   /// "silence on 0 from 10 to 90: r0 r1"
-  std::vector<std::string> found(const model::Selection& selection = {}, std::size_t top = 10) {
+  std::vector<std::string> found(const core::Selection& selection = {}, std::size_t top = 10) {
     std::vector<std::string> lines;
     for (const analysis::Stall& each : analysis::find_stalls(*this, selection, top).stalls) {
       lines.push_back(std::string(name_of(each.kind)) + " on " + std::to_string(each.thread.lcore) +

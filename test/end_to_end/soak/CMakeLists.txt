@@ -1,1 +1,3 @@
-shmtrace_test(soak checked_events)
+shmtrace_test(soak
+  SOURCES soak_test.cpp
+  LIBRARIES checked_events)

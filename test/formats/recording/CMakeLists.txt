@@ -1,2 +1,3 @@
-shmtrace_test(recording checked_events rapidcheck)
-add_dependencies(recording_test static_lifetimes)
+shmtrace_test(recording
+  SOURCES format_test.cpp
+  LIBRARIES checked_events rapidcheck)

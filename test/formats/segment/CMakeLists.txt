@@ -1,1 +1,3 @@
-shmtrace_test(segment checked_events)
+shmtrace_test(segment
+  SOURCES damage_test.cpp
+  LIBRARIES checked_events)

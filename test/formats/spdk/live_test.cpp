@@ -4,10 +4,10 @@
 #include <csignal>
 #include <filesystem>
 
-#include "read/input/open.hpp"
-#include "read/core/reader.hpp"
 #include "formats/spdk/liveness.hpp"
 #include "formats/spdk/spdk_writer.hpp"
+#include "read/core/reader.hpp"
+#include "read/input/open.hpp"
 #include "support/json.hpp"
 #include "support/sandbox.hpp"
 
@@ -34,7 +34,7 @@ struct Tally {
 Tally check(const std::string& path) {
   model::Problems problems;
   const auto source = input::open_trace(path, problems);
-  model::Reader reader(*source, {});
+  core::Reader reader(*source, {});
   Tally tally;
   std::uint64_t expected = 0;
   bool is_after_loss = false;

@@ -1,1 +1,3 @@
-shmtrace_test(output shmtrace::shmtrace)
+shmtrace_test(output
+  SOURCES commands_test.cpp dump_test.cpp values_test.cpp
+  LIBRARIES shmtrace::shmtrace)

@@ -1,1 +1,2 @@
-shmtrace_test(model)
+shmtrace_test(model
+  SOURCES merge_test.cpp objects_test.cpp selection_test.cpp)

@@ -12,7 +12,7 @@ using testing::ElementsAre;
 
 /// The argument of each tick, and 0 for a loss.
 std::vector<std::uint64_t> serials_of(model::Source& source) {
-  return read_all(source, {}, [](const model::Reader&, const model::Event& event) {
+  return read_all(source, {}, [](const core::Reader&, const model::Event& event) {
     return event.kind == model::Kind::loss ? 0 : event.number(0);
   });
 }
@@ -54,7 +54,7 @@ TEST(Merge, LiveEventsWaitForTheNextPollUnlessTheyAreAnOldBacklog) {
     IoTrace trace;
     for (std::uint64_t tsc = 1; tsc <= written; ++tsc) trace.event(tsc % 2, tsc, trace.tick);
     model::Schema schema(trace, {});
-    model::Merge merge(trace, schema);
+    core::Merge merge(trace, schema);
     std::uint64_t given = 0;
     const auto take_all = [&] {
       for (model::Batch batch; merge.next(batch);) {
@@ -71,14 +71,14 @@ TEST(Merge, LiveEventsWaitForTheNextPollUnlessTheyAreAnOldBacklog) {
 }
 
 TEST(Merge, EventThatIsTooLateForTheWindowStaysWhereItArrives) {
-  for (const std::uint64_t later : {model::kReorderWindow, model::kReorderWindow + 1}) {
+  for (const std::uint64_t later : {core::kReorderWindow, core::kReorderWindow + 1}) {
     IoTrace trace;
     for (std::uint64_t i = 0; i < later; ++i) trace.event(0, 100 + i, trace.tick);
     trace.event(0, 50, trace.tick);
     trace.event(0, 9000, trace.tick);
     const auto times = times_of(trace);
     ASSERT_EQ(times.size(), later + 2);
-    EXPECT_EQ(times[later == model::kReorderWindow ? 0 : later], 50U);
+    EXPECT_EQ(times[later == core::kReorderWindow ? 0 : later], 50U);
   }
 }
 

@@ -8,8 +8,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 /// For each event that has an object: "ends r0 +25", "begins i3 (r0)", "begins r1 after cut".
-Lines story_of(model::Source& source, const model::Selection& selection = {}) {
-  Lines lines = read_all(source, selection, [](const model::Reader& reader, const auto& event) {
+Lines story_of(model::Source& source, const core::Selection& selection = {}) {
+  Lines lines = read_all(source, selection, [](const core::Reader& reader, const auto& event) {
     constexpr std::array kLinks = {"none", "begins", "step", "ends", "cut", "no_begin"};
     constexpr std::array kDisplaced = {"", " after reused", " after cut"};
     if (!event.has_object) return std::string();
@@ -28,7 +28,7 @@ class Objects : public testing::Test, protected IoTrace {
   void change(std::uint64_t tsc, const abi::Scope& scope) {
     append_change(words({.kind = model::ThreadKind::changes}), tsc, {scope, 0, "disable"});
   }
-  Lines story(const model::Selection& selection = {}) { return story_of(*this, selection); }
+  Lines story(const core::Selection& selection = {}) { return story_of(*this, selection); }
 };
 
 TEST_F(Objects, AreNumberedByTypeWhenTheyBeginAndAgeFromThen) {
@@ -185,7 +185,7 @@ TEST_F(Objects, ClearedEventsAndLostKernelEventsAreNoGap) {
 }
 
 TEST_F(Objects, EndThatIsStampedBeforeItsBeginHasNoAge) {
-  for (std::uint64_t i = 0; i <= model::kReorderWindow; ++i) event(0, 100 + i, tick);
+  for (std::uint64_t i = 0; i <= core::kReorderWindow; ++i) event(0, 100 + i, tick);
   request(0, 9000, 50);
   EXPECT_THAT(story(), ElementsAre("begins r0", "cut"));
 }

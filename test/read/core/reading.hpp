@@ -14,8 +14,8 @@ using Lines = std::vector<std::string>;
 
 /// What `show` makes of each selected event.
 template <class Show>
-auto read_all(model::Source& source, const model::Selection& selection, Show show) {
-  model::Reader reader(source, selection);
+auto read_all(model::Source& source, const core::Selection& selection, Show show) {
+  core::Reader reader(source, selection);
   std::vector<decltype(show(reader, model::Event()))> shown;
   for (model::Batch batch; reader.next(batch);) {
     for (const model::Event& event : batch.events) {
@@ -27,9 +27,9 @@ auto read_all(model::Source& source, const model::Selection& selection, Show sho
 
 /// The times of the selected events. A loss has that of the event before it.
 inline std::vector<std::uint64_t> times_of(model::Source& source,
-                                           const model::Selection& selection = {}) {
+                                           const core::Selection& selection = {}) {
   return read_all(source, selection,
-                  [](const model::Reader&, const model::Event& event) { return event.tsc; });
+                  [](const core::Reader&, const model::Event& event) { return event.tsc; });
 }
 
 }  // namespace shmtrace::test

@@ -15,10 +15,10 @@ using testing::Pair;
 
 class Selecting : public testing::Test, protected IoTrace {
  protected:
-  std::vector<std::uint64_t> times(const model::Selection& selection) {
+  std::vector<std::uint64_t> times(const core::Selection& selection) {
     return times_of(*this, selection);
   }
-  std::string refusal(const model::Selection& selection) {
+  std::string refusal(const core::Selection& selection) {
     try {
       times(selection);
     } catch (const UsageError& error) {

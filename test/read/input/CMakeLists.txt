@@ -1,1 +1,3 @@
-shmtrace_test(input test_spdk_writer)
+shmtrace_test(input
+  SOURCES discovery_test.cpp packed_test.cpp
+  LIBRARIES test_spdk_writer)

@@ -1,4 +1,6 @@
-shmtrace_test(control shmtrace::shmtrace)
+shmtrace_test(control
+  SOURCES commands_test.cpp in_process_test.cpp
+  LIBRARIES shmtrace::shmtrace)
 target_sources(control_test PRIVATE application.cpp)
 shmtrace_test_program(control steered_application steered_application.cpp)
 shmtrace_test_program(control steered_from_c steered_from_c.c)
@@ -10,5 +12,5 @@ else()
   target_compile_definitions(control_test PRIVATE FILTER_SWAPS=100000)
 endif()
 if(SHMTRACE_SANITIZE)
-  target_compile_options(shmtrace_control PRIVATE -O2)
+  target_compile_options(shmtrace_shared_control PRIVATE -O2)
 endif()

@@ -10,11 +10,11 @@
 #include <thread>
 
 #include "base/clock.hpp"
+#include "formats/segment/controller.hpp"
+#include "read/core/reader.hpp"
+#include "read/input/open.hpp"
 #include "shared/control/application.hpp"
 #include "shared/control/area.hpp"
-#include "read/input/open.hpp"
-#include "read/core/reader.hpp"
-#include "formats/segment/controller.hpp"
 
 namespace shmtrace::test {
 namespace {
@@ -122,7 +122,7 @@ class ConcurrentControl : public Sandbox {
   std::set<std::uint64_t> numbers_written() const {
     model::Problems problems;
     const auto source = input::open_trace(tracer.path(), problems);
-    model::Reader reader(*source, {});
+    core::Reader reader(*source, {});
     std::set<std::uint64_t> seen;
     for (model::Batch batch; reader.next(batch);) {
       for (const model::Event& event : batch.events) {

@@ -1,1 +1,3 @@
-shmtrace_test(filter shmtrace::shmtrace rapidcheck)
+shmtrace_test(filter
+  SOURCES language_test.cpp selection_test.cpp
+  LIBRARIES shmtrace::shmtrace rapidcheck)

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "read/input/open.hpp"
 #include "read/core/reader.hpp"
+#include "read/input/open.hpp"
 #include "support/sandbox.hpp"
 
 namespace shmtrace::test {
@@ -70,9 +70,9 @@ class Selection : public Sandbox {
   Numbers read(const std::string& expression) {
     model::Problems problems;
     const auto source = input::open_trace(tracer_.path(), problems);
-    model::Selection selection;
+    core::Selection selection;
     selection.filter = expression;
-    model::Reader reader(*source, selection);
+    core::Reader reader(*source, selection);
     Numbers numbers;
     for (model::Batch batch; reader.next(batch);) {
       for (const model::Event& event : batch.events) {

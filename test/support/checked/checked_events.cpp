@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "read/input/open.hpp"
 #include "read/core/reader.hpp"
+#include "read/input/open.hpp"
 
 namespace shmtrace::test {
 namespace {
@@ -44,7 +44,7 @@ void write_checked_range(std::uint64_t first, std::uint64_t count) {
 Audit audit(const std::string& path) {
   model::Problems problems;
   const auto source = input::open_trace(path, problems);
-  model::Reader reader(*source);
+  core::Reader reader(*source);
   Audit result;
   std::map<std::uint32_t, std::uint64_t> counts;
   for (model::Batch batch; reader.next(batch);) {

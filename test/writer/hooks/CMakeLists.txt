@@ -1,6 +1,7 @@
 # The tests build these again with each compiler, which a sanitizer's runtime would not suit.
 if(NOT SHMTRACE_SANITIZE)
-  shmtrace_test(functions)
+  shmtrace_test(functions
+    SOURCES calls_test.cpp stack_test.cpp)
   shmtrace_test_program(functions traced_calls traced_calls.cpp)
   target_compile_options(traced_calls PRIVATE -O0 -finstrument-functions)
   target_link_libraries(traced_calls PRIVATE shmtrace::functions ${CMAKE_DL_LIBS})

@@ -1,3 +1,4 @@
 if(NOT SHMTRACE_SANITIZE)
-  shmtrace_test(protocol)
+  shmtrace_test(protocol
+    SOURCES protocol_test.cpp)
 endif()

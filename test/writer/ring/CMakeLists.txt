@@ -1,1 +1,3 @@
-shmtrace_test(ring checked_events rapidcheck)
+shmtrace_test(ring
+  SOURCES ring_test.cpp
+  LIBRARIES checked_events rapidcheck)

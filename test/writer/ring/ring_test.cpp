@@ -10,10 +10,10 @@
 #include <thread>
 
 #include "base/clock.hpp"
-#include "support/checked/checked_events.hpp"
-#include "read/input/open.hpp"
-#include "read/core/reader.hpp"
 #include "formats/segment/segment_file.hpp"
+#include "read/core/reader.hpp"
+#include "read/input/open.hpp"
+#include "support/checked/checked_events.hpp"
 #include "support/property.hpp"
 #include "support/sandbox.hpp"
 
@@ -156,7 +156,7 @@ TEST_F(Ring, FollowerAccountsForEveryEventUnderAnyScheduleOfWritesAndLooks) {
         {.enable = "all", .ring_size = kSmallRing, .max_owners = 1, .keep_dead = 0}};
     model::Problems problems;
     const auto source = input::open_live(tracer.path(), problems);
-    model::Reader reader(*source, {}, model::Reader::Follow());
+    core::Reader reader(*source, {}, core::Reader::Follow());
     std::uint64_t written = 0;
     std::uint64_t accounted = 0;
     bool may_have_lost = false;

@@ -1,4 +1,6 @@
-shmtrace_test(runtime checked_events ${CMAKE_DL_LIBS})
+shmtrace_test(runtime
+  SOURCES api_test.cpp lifetime_test.cpp segment_file_test.cpp
+  LIBRARIES checked_events ${CMAKE_DL_LIBS})
 target_sources(runtime_test PRIVATE c_api.c)
 
 add_library(test_plugin MODULE plugin.cpp)

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/strings.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 ClockName parse_clock_name(std::string_view text) {
   if (text == "x86-tsc") return ClockName::x86_tsc;
@@ -33,4 +33,4 @@ std::uint64_t parse_tsc_rate(std::string_view text) {
                    " is not a rate from 1 MHz to 100 GHz; write it like 2445431968 or 2445.432MHz");
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

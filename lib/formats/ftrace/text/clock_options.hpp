@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 enum class ClockName : std::uint8_t { unnamed, x86_tsc, mono };
 
@@ -17,4 +17,4 @@ struct ClockOptions {
 [[nodiscard]] ClockName parse_clock_name(std::string_view text);
 [[nodiscard]] std::uint64_t parse_tsc_rate(std::string_view text);
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 CpuLanes::Cpu& CpuLanes::cpu_at(std::uint32_t number) {
   if (number >= cpus_.size()) cpus_.resize(number + 1);
@@ -63,4 +63,4 @@ void CpuLanes::finish() {
   cpus_.clear();
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -6,7 +6,7 @@
 #include "formats/ftrace/text/fields.hpp"
 #include "model/spool.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 /// Sorts the text's events and losses into a lane for each CPU, kept in a temporary file.
 class CpuLanes {
@@ -51,4 +51,4 @@ class CpuLanes {
   std::uint64_t last_tsc_ = 0;
 };
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

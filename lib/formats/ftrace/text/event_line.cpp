@@ -6,7 +6,7 @@
 #include "base/units.hpp"
 #include "model/cpu_map.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 namespace {
 
 constexpr std::size_t kTaskColumns = 16;
@@ -163,4 +163,4 @@ bool says_nothing(std::string_view line) noexcept {
          (line.starts_with("CPU ") && line.ends_with(" is empty")) || is_prompt(line);
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

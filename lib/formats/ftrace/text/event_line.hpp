@@ -7,7 +7,7 @@
 
 #include "formats/ftrace/text/scanner.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 struct Stamp {
   enum class Form : std::uint8_t {
@@ -55,4 +55,4 @@ bool take_stamp(Scanner& in, Stamp& stamp) noexcept;
 /// Blank lines, comments, rules, trace-cmd's preamble and shell prompts.
 [[nodiscard]] bool says_nothing(std::string_view line) noexcept;
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -5,7 +5,7 @@
 #include "formats/ftrace/text/scanner.hpp"
 #include "model/record.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 static_assert(model::kFirstKernelId + EventTable::kMaxDescriptions + 2 * EventTable::kMaxNames <=
               UINT16_MAX);
@@ -61,4 +61,4 @@ std::optional<std::uint32_t> EventTable::id_of(std::string_view name, const Fiel
   return shape_id(name, *entry, fields);
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

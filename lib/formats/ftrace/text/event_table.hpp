@@ -7,7 +7,7 @@
 
 #include "formats/ftrace/text/fields.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 /// Text has no descriptions, so they are made as events appear. One name gets several if its lines
 /// differ in their fields or in those fields' types.
@@ -48,4 +48,4 @@ class EventTable {
   std::uint32_t count_ = 0;
 };
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -6,7 +6,7 @@
 #include "base/strings.hpp"
 #include "formats/ftrace/text/scanner.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 namespace {
 
 struct NamedNumber {
@@ -248,4 +248,4 @@ catalog::Argument describe(const Field& field) {
   return argument;
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

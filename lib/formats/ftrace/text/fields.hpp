@@ -8,7 +8,7 @@
 
 #include "shared/catalog/description.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 enum class FieldType : std::uint8_t {
   text,
@@ -38,4 +38,4 @@ class Pattern;
 /// pairs. What comes before the first pair is the field `text`, so nothing is dropped.
 void parse_fields(std::string_view text, std::span<const Pattern* const> patterns, Fields& fields);
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -5,7 +5,7 @@
 #include "base/strings.hpp"
 #include "model/cpu_map.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 namespace {
 
 using StepKind = GraphStep::Kind;
@@ -155,4 +155,4 @@ std::optional<SwitchBanner> parse_switch_banner(std::string_view line) noexcept 
   return SwitchBanner{*cpu, *from, *to};
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -5,7 +5,7 @@
 
 #include "formats/ftrace/text/event_line.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 /// What follows the columns that say when and where.
 struct GraphStep {
@@ -44,4 +44,4 @@ struct SwitchBanner {
                                                           GraphStep::Kind kind);
 [[nodiscard]] std::optional<SwitchBanner> parse_switch_banner(std::string_view line) noexcept;
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -2,7 +2,7 @@
 
 #include "base/line_reader.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 namespace {
 
 /// Each CPU has a task 0 of its own; the others take their calls with them.
@@ -66,4 +66,4 @@ void OpenCalls::forget() noexcept {
   calls_ = 0;
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -7,7 +7,7 @@
 #include "base/file.hpp"
 #include "formats/ftrace/text/graph_line.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 /// What function_graph's lines leave out: which task runs, and which call a closing brace ends.
 class OpenCalls {
@@ -46,4 +46,4 @@ class OpenCalls {
   std::size_t calls_ = 0;
 };
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 [[nodiscard]] constexpr bool is_digit(char letter) noexcept {
   return letter >= '0' && letter <= '9';
@@ -130,4 +130,4 @@ class Scanner {
   return in.rest();
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

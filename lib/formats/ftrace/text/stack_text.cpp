@@ -7,7 +7,7 @@
 #include "base/strings.hpp"
 #include "formats/ftrace/text/scanner.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 namespace {
 
 /// "  4)     2568    1040   mas_wr_bnode+0x503/0x11b0 [module]"
@@ -87,4 +87,4 @@ std::optional<model::Stacks> read_stack_text(const File& file, model::Problems& 
   return stacks;
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -7,7 +7,7 @@
 #include "model/problems.hpp"
 #include "model/stack_use.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 [[nodiscard]] bool is_stack_heading(std::string_view line) noexcept;
 
@@ -16,4 +16,4 @@ namespace shmtrace::kernel {
 [[nodiscard]] std::optional<model::Stacks> read_stack_text(const File& file,
                                                            model::Problems& problems);
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

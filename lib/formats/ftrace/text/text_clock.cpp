@@ -4,7 +4,7 @@
 
 #include "base/clock.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 namespace {
 
 std::string trace_again_on(const std::string& clock) {
@@ -97,4 +97,4 @@ std::uint64_t TextClock::ns(std::uint64_t span) const noexcept {
   return counts_ticks_ ? rescale(span, kNsPerSecond, trace_.info().process.tsc_rate) : span;
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -7,7 +7,7 @@
 #include "formats/ftrace/text/event_line.hpp"
 #include "model/source.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 /// Puts the text's times on a trace's clock, or refuses to.
 class TextClock {
@@ -46,4 +46,4 @@ class TextClock {
   model::TraceInfo nearby_;
 };
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

@@ -7,7 +7,7 @@
 #include "formats/ftrace/text/event_table.hpp"
 #include "formats/ftrace/text/open_calls.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 namespace {
 
 constexpr std::string_view kMarker = "tracing_mark_write";
@@ -217,4 +217,4 @@ void parse_text(const File& file, TextClock& clock, model::Source& trace, CpuLan
   TextParser(file, clock, trace, lanes).run();
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

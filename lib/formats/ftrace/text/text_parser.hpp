@@ -3,10 +3,10 @@
 #include "formats/ftrace/text/cpu_lanes.hpp"
 #include "formats/ftrace/text/text_clock.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 /// Reads the whole text into `lanes`. Its descriptions and notes go to `trace`, and so does word of
 /// the lines that could not be read.
 void parse_text(const File& file, TextClock& clock, model::Source& trace, CpuLanes& lanes);
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

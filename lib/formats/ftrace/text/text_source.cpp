@@ -8,9 +8,9 @@
 #include "formats/ftrace/text/stack_text.hpp"
 #include "formats/ftrace/text/text_parser.hpp"
 #include "model/accounts.hpp"
-#include "read/core/reader.hpp"
+#include "model/time_scale.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 namespace {
 
 /// The lanes of another trace, if there is one, and then the text's.
@@ -100,12 +100,10 @@ std::unique_ptr<model::Source> merge_text(std::unique_ptr<model::Source> trace, 
                      "out --kernel-trace, or read " + file.name() + " alone with -f");
   }
   const model::Account own = model::count_events(*trace).total();
-  if (!info.process.origin && own.kept != 0) {
-    info.process.origin = model::Reader(*trace).scale().origin();
-  }
+  if (!info.process.origin && own.kept != 0) info.process.origin = own.first_tsc;
   auto source = std::make_unique<TextSource>(std::move(trace));
   require_overlap(info, own, file, source->read(file, clock));
   return source;
 }
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

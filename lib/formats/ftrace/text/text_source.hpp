@@ -7,7 +7,7 @@
 #include "formats/ftrace/text/clock_options.hpp"
 #include "model/source.hpp"
 
-namespace shmtrace::kernel {
+namespace shmtrace::ftrace {
 
 /// TraceInfo::format of text that is read alone.
 inline constexpr std::string_view kTextFormat = "ftrace text";
@@ -25,4 +25,4 @@ inline constexpr std::string_view kTextFormat = "ftrace text";
                                                         const File& file,
                                                         const ClockOptions& clock);
 
-}  // namespace shmtrace::kernel
+}  // namespace shmtrace::ftrace

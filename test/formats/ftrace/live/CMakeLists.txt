@@ -1,1 +1,2 @@
-shmtrace_test(tracefs)
+shmtrace_test(tracefs
+  SOURCES tracefs_test.cpp)

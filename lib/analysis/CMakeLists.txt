@@ -1,1 +1,0 @@
-shmtrace_library(analysis shmtrace_model shmtrace_symbols)

@@ -1,0 +1,3 @@
+shmtrace_library(
+  SOURCES distribution.cpp field_value.cpp
+  USES base shared/catalog model)

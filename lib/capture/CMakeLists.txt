@@ -1,1 +1,0 @@
-shmtrace_library(capture shmtrace_recording shmtrace_symbols)

@@ -1,0 +1,4 @@
+shmtrace_library(
+  SOURCES calls.cpp canvas.cpp file.cpp kernel.cpp objects.cpp perfetto.cpp stalls.cpp
+  USES base shared/catalog shared/filter_vm shared/filter model read/core symbols analysis/common
+    analysis/causes analysis/stalls analysis/calls output/common)
