@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "model/outline.hpp"
 #include "model/problems.hpp"
 #include "model/record.hpp"
 #include "model/trace_info.hpp"
@@ -18,6 +19,11 @@ class Lane {
   /// Appends some whole records, at most a few hundred KiB and possibly none. Returns false,
   /// having appended nothing, at the end; a live lane has more after the next refresh.
   virtual bool read(Words& out) = 0;
+  /// Passes over what that many calls of read() would give, none of which is bookkeeping. What is
+  /// passed over is no loss.
+  virtual void skip(std::size_t reads) {
+    for (Words unwanted; reads > 0 && read(unwanted); --reads) unwanted.clear();
+  }
 };
 
 class Source {
@@ -37,6 +43,11 @@ class Source {
   [[nodiscard]] virtual std::size_t lane_count() const = 0;
   /// Each call starts at the lane's oldest record, so a trace can be read in several passes.
   [[nodiscard]] virtual std::unique_ptr<Lane> open_lane(std::size_t index) = 0;
+
+  /// Null unless the trace itself holds one.
+  [[nodiscard]] virtual const Outline* outline() { return nullptr; }
+  /// Whether several threads may each open and read lanes at once.
+  [[nodiscard]] virtual bool is_shareable() const noexcept { return false; }
 
  private:
   std::shared_ptr<TraceInfo> info_;
