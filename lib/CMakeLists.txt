@@ -17,6 +17,7 @@ set(writing_side
 
 # What only the tools link.
 set(reading_side
+  base/output
   model
   formats/segment formats/recording formats/spdk formats/ftrace/text formats/ftrace/live
   read/core read/input

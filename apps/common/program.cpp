@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <filesystem>
 
 #include "base/clock.hpp"
+#include "base/stream_write.hpp"
 #include "base/strings.hpp"
 #include "output/common/buffer.hpp"
 #include "output/common/sink.hpp"
@@ -18,6 +18,8 @@ volatile std::sig_atomic_t caught_signal = 0;
 volatile std::sig_atomic_t caught_code = 0;
 
 void note_stop(int signal, siginfo_t* details, void* /*context*/) {
+  // The first signal asks for the rest to be written, which a slow reader may take a while over.
+  limit_wait_for_readers(caught_signal == 0 ? 10'000 : 1000);
   caught_code = details->si_code;
   caught_signal = signal;
 }
@@ -39,12 +41,12 @@ int run_program(std::string_view name, int argc, char** argv, const Body& body) 
   // Both then come back as errors from write().
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  model::Problems problems(say);
   try {
-    model::Problems problems(say);
     const int status = body({argv + std::min(argc, 1), argv + argc}, problems);
     return status == kSuccess && problems.is_damaged() ? kDamaged : status;
   } catch (const output::ClosedPipe&) {
-    return kSuccess;
+    return problems.is_damaged() ? kDamaged : kSuccess;
   } catch (const UsageError& error) {
     say(error.what());
     return kWrongUsage;
@@ -70,15 +72,6 @@ void catch_stop_signals() {
 
 int stop_signal() noexcept { return caught_signal; }
 bool is_stop_from_terminal() noexcept { return caught_code == SI_KERNEL; }
-
-void require_other_file(const std::string& input, const std::string& output) {
-  std::error_code ignored;
-  if (std::filesystem::equivalent(input, output, ignored)) {
-    throw UsageError(
-        output +
-        " is the segment or file being read, and is left alone; name another file to write");
-  }
-}
 
 void declare_segment_flags(Flags& flags, input::Wanted& wanted) {
   flags.text("-s,--name", "NAME", wanted.name, "The application's name");

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/flags.hpp"
-#include "read/input/discovery.hpp"
 #include "model/problems.hpp"
+#include "read/input/discovery.hpp"
 
 namespace shmtrace::app {
 
@@ -27,15 +27,13 @@ void say(std::string_view text);
 /// Prints `text` on standard error as it is.
 void print_error(std::string_view text);
 
-/// From now on SIGINT, SIGTERM and SIGHUP only set stop_signal().
+/// From now on SIGINT, SIGTERM and SIGHUP only set stop_signal(), and limit the wait for a full
+/// pipe.
 void catch_stop_signals();
 /// The signal that asked to stop, or 0.
 [[nodiscard]] int stop_signal() noexcept;
 /// Whether it came from a key, and so went to the whole process group.
 [[nodiscard]] bool is_stop_from_terminal() noexcept;
-
-/// Throws UsageError if `output` is the file `input`, by any name.
-void require_other_file(const std::string& input, const std::string& output);
 
 /// -s, -p and -i.
 void declare_segment_flags(Flags& flags, input::Wanted& wanted);

@@ -28,16 +28,21 @@ class Diff : public Command {
     const analysis::Latencies before = measure(before_, problems);
     const analysis::Latencies after = measure(after_, problems);
     const analysis::Comparison comparison = analysis::compare(before, after);
-    output::print((is_json_ ? output::comparison_json : output::comparison_text)(
-        comparison, before.dialect, after.dialect));
+    const bool has_passed =
+        comparison.compared != 0 && comparison.changed.empty() && comparison.totals.empty();
+    const int verdict = fails_on_change_ && !has_passed ? kFailure : kSuccess;
+    try {
+      output::print((is_json_ ? output::comparison_json : output::comparison_text)(
+          comparison, before.dialect, after.dialect));
+    } catch (const output::ClosedPipe&) {
+      return verdict;  // `| head` must not turn a failed gate into a pass.
+    }
     if (comparison.compared == 0) {
       say(comparison.too_rare != 0
               ? "no stage ran often enough in both traces to be judged; trace for longer"
               : "the traces have no stage in common; trace the same groups in both");
     }
-    const bool has_passed =
-        comparison.compared != 0 && comparison.changed.empty() && comparison.totals.empty();
-    return fails_on_change_ && !has_passed ? kFailure : kSuccess;
+    return verdict;
   }
 
  private:

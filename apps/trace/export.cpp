@@ -1,12 +1,10 @@
 #include <fmt/core.h>
 
-#include <optional>
-
 #include "analysis/stalls/stalls.hpp"
 #include "base/units.hpp"
+#include "common/saving.hpp"
 #include "common/summary.hpp"
 #include "output/perfetto/perfetto.hpp"
-#include "formats/recording/output_file.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 
@@ -29,21 +27,14 @@ class Export : public Command {
 
   int run(model::Problems& problems) override {
     const std::string path = trace_.choice.path(problems);
-    require_other_file(path, output_);
-    recording::check_output(output_);
+    check_output(output_);
     const auto source = trace_.reading.open(path, problems);
-    // Opened late, so that a wrong selection leaves the old output where it is.
-    std::optional<File> file;
-    const auto write = [&](std::string_view bytes) {
-      if (output_ == "-") return output::print(bytes);
-      if (!file) file = recording::create_output(output_);
-      try {
-        file->write(bytes);
-      } catch (const Error& error) {
-        throw Error(std::string(error.what()) + "; it is incomplete, which Perfetto does not show");
-      }
-    };
-    report(output::write_perfetto(*source, trace_.selection(), top_, write), source->info());
+    output::ExportTotals totals;
+    save_as(output_, [&](const File& file) {
+      const auto write = [&](std::string_view bytes) { file.write(bytes); };
+      totals = output::write_perfetto(*source, trace_.selection(), top_, write);
+    });
+    report(totals, source->info());
     return kSuccess;
   }
 

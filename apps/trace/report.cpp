@@ -1,7 +1,7 @@
 #include "output/html/report.hpp"
 
 #include "base/error.hpp"
-#include "formats/recording/output_file.hpp"
+#include "common/saving.hpp"
 #include "output/common/latency_words.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
@@ -25,9 +25,8 @@ class Report : public Command {
                        " objects; `shmtrace latency --slowest N` lists more");
     }
     const std::string path = trace_.choice.path(problems);
-    require_other_file(path, output_);
-    recording::check_output(output_);
     const auto source = trace_.reading.open(path, problems);
+    check_output(output_);
     const core::Selection& selection = trace_.selection();
     const output::Report report{
         source->info(), selection,
@@ -36,7 +35,7 @@ class Report : public Command {
         analysis::find_stalls(*source, selection, top_), model::count_events(*source)};
     const std::string page =
         report_html(report, {problems.messages().begin(), problems.messages().end()});
-    recording::create_output(output_).write(page);
+    save_as(output_, [&](const File& file) { file.write(page); });
     for (const std::string& remark : output::latency_remarks(report.latencies, source->info())) {
       say(remark);
     }

@@ -1,7 +1,9 @@
 #include "capture/record/snapshot.hpp"
 
+#include <optional>
+
+#include "common/saving.hpp"
 #include "common/summary.hpp"
-#include "formats/recording/output_file.hpp"
 #include "read/core/reader.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
@@ -22,14 +24,15 @@ class Snapshot : public Command {
 
   int run(model::Problems& problems) override {
     const std::string path = trace_.choice.path(problems);
-    require_other_file(path, output_);
     const auto source = trace_.reading.open(path, problems);
-    // Refuses a wrong selection before the old output is moved.
+    // Refuses a wrong selection before anything goes down a pipe.
     if (!trace_.selection().is_everything()) core::Reader check(*source, trace_.selection());
-    recording::Writer writer(recording::create_output(output_), source->info());
-    capture::save(*source, trace_.selection(), writer);
-    if (!is_quiet_) print_error(summarise(writer, output_));
-    if (writer.accounts().total().written() == 0) warn_of_no_events(source->info());
+    std::optional<recording::Writer> writer;
+    save_as(output_, [&](File file) {
+      capture::save(*source, trace_.selection(), writer.emplace(std::move(file), source->info()));
+    });
+    if (!is_quiet_) print_error(summarise(*writer, output_));
+    if (writer->accounts().total().written() == 0) warn_of_no_events(source->info());
     return kSuccess;
   }
 

@@ -8,10 +8,10 @@
 #include "capture/record/recorder.hpp"
 #include "common/kernel_flags.hpp"
 #include "common/program.hpp"
+#include "common/saving.hpp"
 #include "common/summary.hpp"
-#include "shared/filter/event_list.hpp"
 #include "read/input/open.hpp"
-#include "formats/recording/output_file.hpp"
+#include "shared/filter/event_list.hpp"
 #include "trace_record/child.hpp"
 
 namespace shmtrace::app {
@@ -121,11 +121,13 @@ void warn_of_missing_events(const recording::Writer& writer, const model::TraceI
   }
 }
 
-void record(const Options& options, model::LiveSource& source,
-            const std::function<bool()>& should_stop) {
+void record_into(File file, const Options& options, model::LiveSource& source,
+                 const std::function<bool()>& should_stop) {
+  // Not every file system can, and on a descriptor of the shell's the lock would outlive us.
+  if (!is_written_in_place(options.output))
+    static_cast<void>(try_lock_byte(file.fd(), recording::kRecorderLockByte));
   if (!options.is_quiet) say("recording " + source.info().path + " to " + options.output);
-  recording::Writer writer(recording::create_output(options.output), source.info(),
-                           options.max_bytes);
+  recording::Writer writer(std::move(file), source.info(), options.max_bytes);
   const std::uint64_t start_ns = system_ns();
   try {
     const ProgressLine progress(!options.is_quiet);
@@ -142,12 +144,18 @@ void record(const Options& options, model::LiveSource& source,
   warn_of_missing_events(writer, source.info());
 }
 
+void record(const Options& options, model::LiveSource& source,
+            const std::function<bool()>& should_stop) {
+  check_output(options.output);
+  const auto fill = [&](File file) { record_into(std::move(file), options, source, should_stop); };
+  write_output(options.output, fill, Appears::at_once);
+}
+
 int record_process(Options& options, model::Problems& problems) {
   const std::optional<input::Segment> segment =
       options.waits ? wait_for_segment(options.wanted, system_ns(CLOCK_REALTIME))
                     : input::choose_segment(options.wanted, problems);
   if (!segment) throw Error("stopped before the application started; nothing was recorded");
-  require_other_file(segment->path, options.output);
   const auto source = options.kernel.add_to(input::open_live(segment->path, problems));
   record(options, *source, [] { return stop_signal() != 0; });
   return kSuccess;
@@ -204,7 +212,7 @@ int record_command(Options& options, model::Problems& problems) {
 int run(std::vector<std::string> words, model::Problems& problems) {
   std::optional<Options> options = parse_options(std::move(words));
   if (!options) return kSuccess;
-  recording::check_output(options->output);  // Before waiting, or running a command in vain.
+  check_output(options->output);  // Before waiting, or running a command in vain.
   catch_stop_signals();
   options->kernel.prepare(problems);
   return options->command.empty() ? record_process(*options, problems)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/stream_write.hpp"
 #include "base/strings.hpp"
 
 namespace shmtrace {
@@ -16,15 +17,6 @@ struct flock one_byte(short type, long byte) noexcept {
   lock.l_start = byte;
   lock.l_len = 1;
   return lock;
-}
-
-template <class Write>
-void write_fully(const std::string& name, std::string_view bytes, Write write) {
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t written = write(bytes.substr(done), done);
-    if (written < 0 && errno != EINTR) throw system_error("cannot write " + name);
-    if (written > 0) done += static_cast<std::size_t>(written);
-  }
 }
 
 }  // namespace
@@ -90,15 +82,19 @@ std::string File::read_string(std::uint64_t offset, std::size_t most_bytes) cons
 }
 
 void File::write_at(std::uint64_t offset, std::string_view bytes) const {
-  write_fully(name_, bytes, [&](std::string_view rest, std::size_t done) {
-    return pwrite(fd(), rest.data(), rest.size(), static_cast<off_t>(offset + done));
-  });
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(fd(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written < 0 && errno != EINTR) throw system_error("cannot write " + name_);
+    if (written <= 0) continue;
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+    offset += static_cast<std::uint64_t>(written);
+  }
 }
 
 void File::write(std::string_view bytes) const {
-  write_fully(name_, bytes, [&](std::string_view rest, std::size_t /*done*/) {
-    return ::write(fd(), rest.data(), rest.size());
-  });
+  const int failure = write_stream(fd(), bytes);
+  if (failure == ETIMEDOUT) throw Error("gave up on " + name_ + ", which nobody reads", failure);
+  if (failure != 0) throw system_error("cannot write " + name_, failure);
 }
 
 }  // namespace shmtrace

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <span>
 
+#include "base/output/output_file.hpp"
 #include "base/short_name.hpp"
 
 namespace shmtrace::symbols {
@@ -69,6 +70,7 @@ std::unique_ptr<Binary> Binary::open(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  protect_input(file.get());
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
   Elf* elf = file ? elf_begin(file.get(), ELF_C_READ, nullptr) : nullptr;
   auto binary = std::make_unique<Binary>(std::move(file), elf);

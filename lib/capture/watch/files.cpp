@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <cctype>
-#include <cstdio>
 #include <filesystem>
 
 #include "base/clock.hpp"
+#include "base/output/output_file.hpp"
 #include "capture/record/snapshot.hpp"
 
 namespace shmtrace::capture {
@@ -30,18 +30,6 @@ std::string stem_of(const model::TraceInfo& info, std::uint64_t tsc) {
                      wall_ns / 1'000'000 % 1000);
 }
 
-/// Returns false if `to` exists.
-bool rename_if_free(const std::string& from, const std::string& to) {
-  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
-  // NFS lacks the flag.
-  if (errno == EINVAL && link(from.c_str(), to.c_str()) == 0) {
-    unlink(from.c_str());
-    return true;
-  }
-  if (errno == EEXIST) return false;
-  throw system_error("cannot create " + to);
-}
-
 }  // namespace
 
 void prepare_directory(const std::string& directory) {
@@ -55,21 +43,12 @@ void prepare_directory(const std::string& directory) {
 
 std::string save_in(const std::string& directory, model::Source& source, std::uint64_t tsc) {
   prepare_directory(directory);  // It may have been cleared away during the night.
-  const std::string stem = stem_of(source.info(), tsc);
-  const std::filesystem::path base(directory);
-  const std::string partial = base / fmt::format(".{}.{}.partial", stem, getpid());
-  File file = File::open(partial, O_WRONLY | O_CREAT | O_EXCL);
-  try {
+  const auto fill = [&](File file) {
     recording::Writer writer(std::move(file), source.info());
     save(source, {}, writer);
-    for (unsigned count = 1;; ++count) {
-      std::string path = base / (stem + (count == 1 ? "" : fmt::format("_{}", count)) + ".trace");
-      if (rename_if_free(partial, path)) return path;
-    }
-  } catch (...) {
-    unlink(partial.c_str());
-    throw;
-  }
+  };
+  return write_output(std::filesystem::path(directory) / (stem_of(source.info(), tsc) + ".trace"),
+                      fill, Appears::beside);
 }
 
 }  // namespace shmtrace::capture

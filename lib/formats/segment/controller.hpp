@@ -8,6 +8,9 @@
 namespace shmtrace::segment {
 
 /// Maps a live segment's control area, and holds its lock.
+///
+/// The lock is not Boost's file_lock. That covers the whole file, so it would collide with the
+/// application's liveness lock, and closing any descriptor of the file would release it.
 class Controller {
  public:
   /// Throws Error, saying why, if the segment cannot be steered.

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/output/output_file.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
 
@@ -177,6 +178,7 @@ File open_seekable(const std::string& path) {
   File file = path == "-"
                   ? File(Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)), "standard input")
                   : File::open(path);
+  protect_input(file.fd());
   const mode_t mode = file.status().st_mode;
   if (S_ISDIR(mode)) throw Error(path + " is a directory; name a trace file in it");
   // Files in /proc and /sys give their size as 0.

@@ -1,0 +1,3 @@
+shmtrace_library(
+  SOURCES output_file.cpp
+  USES base)
