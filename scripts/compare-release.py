@@ -26,7 +26,7 @@ from compare_release.differences import Outcome, compare, lines_of_file
 from compare_release.inputs import Input, example_inputs, shared_inputs
 
 ROOT = Path(__file__).resolve().parent.parent
-WATCH_FILE = re.compile(r"watch-(\d{8}-\d{6})[-.\d]*\.trace")
+WATCH_FILE = re.compile(r"watch-(\d{8}-\d{6})[-._\d]*\.trace")
 
 
 @dataclass

@@ -1,5 +1,5 @@
 // Times `shmtrace --follow` on this process: from an event to its line, and at rest.
-// Usage: follow_delay PATH_OF_SHMTRACE
+// Usage: follow_delay PATH_OF_SHMTRACE [SAMPLES]      It takes a quarter of a second for each of 50.
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <random>
+#include <cstdlib>
+#include <numeric>
 #include <shmtrace/shmtrace.hpp>
 #include <thread>
+#include <vector>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
@@ -67,22 +69,21 @@ class Follower {
   Descriptor output_;
 };
 
-void print_delays(const char* label, const Follower& follower) {
-  std::minstd_rand random(1);
-  std::vector<double> delays(50);
-  for (double& delay : delays) {
-    sleep_ns(50'000'000 + random() % 50'000'000);  // So that no phase of its naps is favoured.
+void print_delays(const char* label, const Follower& follower, std::size_t samples) {
+  std::vector<double> delays;
+  for (std::size_t i = 0; i < samples; ++i) {
+    sleep_ns(50'000'000 + 50'000'000 * i / samples);  // So that no phase of its naps is favoured.
     const std::uint64_t start = system_ns();
     SHMTRACE(rare);
     follower.await_event();
-    delay = static_cast<double>(system_ns() - start) / 1e6;
+    delays.push_back(static_cast<double>(system_ns() - start) / 1e6);
   }
-  std::ranges::sort(delays);
-  std::printf("%-46s median %.1f ms, longest %.1f ms\n", label, delays[delays.size() / 2],
-              delays.back());
+  std::printf("%-46s mean %.2f ms, longest %.1f ms\n", label,
+              std::reduce(delays.begin(), delays.end()) / static_cast<double>(samples),
+              std::ranges::max(delays));
 }
 
-void measure(const char* tool) {
+void measure(const char* tool, std::size_t samples) {
   const Tracer tracer{{.enable = "all", .ring_size = 1 << 20}};
   if (!tracer) throw Error(tracer.error());
   attach_thread(0);
@@ -97,12 +98,12 @@ void measure(const char* tool) {
   const Follower follower(tool, tracer.path());
   SHMTRACE(rare);
   follower.await_event();
-  print_delays("delay, with all threads idle:", follower);
+  print_delays("delay, with all threads idle:", follower, samples);
 
   const std::uint64_t start = system_ns();
   const std::uint64_t cpu_start = follower.cpu_ns();
-  sleep_ns(5 * kNsPerSecond);
-  std::printf("processor time at rest, with %u rings:         %.2f%% of a core\n", kThreads,
+  sleep_ns(samples * kNsPerSecond / 10);
+  std::printf("processor time at rest, with %u rings:         %.3f%% of a core\n", kThreads,
               100.0 * static_cast<double>(follower.cpu_ns() - cpu_start) /
                   static_cast<double>(system_ns() - start));
 
@@ -111,7 +112,7 @@ void measure(const char* tool) {
       for (int event = 0; event < 1000; ++event) SHMTRACE(frequent);
     }
   });
-  print_delays("delay, beside 1,000 events each millisecond:", follower);
+  print_delays("delay, beside 1,000 events each millisecond:", follower, samples);
 }
 
 }  // namespace
@@ -119,8 +120,10 @@ void measure(const char* tool) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 2) throw shmtrace::Error("usage: follow_delay PATH_OF_SHMTRACE");
-    shmtrace::measure(argv[1]);
+    const std::size_t samples = argc == 3 ? std::strtoull(argv[2], nullptr, 10) : 50;
+    if (argc < 2 || argc > 3 || samples == 0)
+      throw shmtrace::Error("usage: follow_delay PATH_OF_SHMTRACE [SAMPLES]");
+    shmtrace::measure(argv[1], samples);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "follow_delay: %s\n", error.what());

@@ -19,8 +19,17 @@ write_text() {
   }'
 }
 
+if against_release; then
+  write_text 1000000 >"$scratch/text"
+  in_both_builds require_events 1000000 "$scratch/text"
+  rounds=7 compare_command '1 M lines' shmtrace info -f "$scratch/text"
+  conclude
+  exit
+fi
+
 for lines in 1000000 10000000; do
   write_text $lines >"$scratch/text"
-  read -r seconds peak < <(for _ in 1 2 3; do measure "$tools/shmtrace" info -f "$scratch/text"; done | median)
+  require_events $lines "$scratch/text"
+  for _ in 1 2 3; do measure "$tools/shmtrace" info -f "$scratch/text"; done | median | read -r seconds _ peak
   echo "$lines lines: $(calculate "$lines / $seconds / 1e6") M lines/s, $peak MiB"
 done

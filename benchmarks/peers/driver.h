@@ -3,6 +3,7 @@
  *
  *   PROGRAM integers|string WRITERS    prints ns per event: the median, and p99.9 of single events
  *   PROGRAM paced EVENTS MILLIONS      writes I/O events at that rate, and prints the rate reached
+ *   PROGRAM bursts EVENTS MILLIONS     the same in bursts, and prints ns per event within a burst
  */
 #pragma once
 
@@ -15,6 +16,7 @@
 #include <time.h>
 
 enum { MOST_WRITERS = 2, BATCHES = 21, BATCH_EVENTS = 100000, WARM_UP_EVENTS = 1000000 };
+enum { PACED_EVENTS = 256, BURSTS = 400 };
 
 struct inputs {
   uint32_t owner;
@@ -124,25 +126,50 @@ static void print_cost(int has_string, unsigned count) {
 }
 
 /* 32 I/Os in turn at random, with random sizes and offsets, so that nothing compresses unduly. */
-static void print_paced_rate(uint64_t events, double millions_a_second) {
-  pin_and_attach(0);
+__attribute__((noinline)) static void write_random_ios(uint64_t count) {
+  static uint64_t state = 1;
   const struct inputs in = inputs;
-  uint64_t bits = 1;
-  const double start = now_ns();
-  for (uint64_t i = 0; i < events; ++i) {
+  uint64_t bits = state;
+  for (uint64_t i = count; i != 0; --i) {
     bits = bits * UINT64_C(6364136223846793005) + 1;
     trace_io(in.owner, UINT64_C(4096) << (bits >> 62), 0x7f0000000000 + (bits >> 57 & 31) * 256,
              (bits >> 33 & 0xffffff) * 4096, in.queue);
-    while (i % 256 == 0 && now_ns() - start < (double)i * 1e3 / millions_a_second) continue;
+  }
+  state = bits;
+}
+
+static void print_paced_rate(uint64_t events, double millions_a_second) {
+  pin_and_attach(0);
+  const double start = now_ns();
+  for (uint64_t i = 0; i < events; i += PACED_EVENTS) {
+    while (now_ns() - start < (double)i * 1e3 / millions_a_second) continue;
+    write_random_ios(events - i < PACED_EVENTS ? events - i : PACED_EVENTS);
   }
   printf("%.2f\n", (double)events * 1e3 / (now_ns() - start));
 }
 
+/* The pauses let a recorder keep up, so it reads every line of the ring that the writer returns to. */
+static void print_cost_in_bursts(uint64_t events, double millions_a_second) {
+  static double costs[BURSTS];
+  pin_and_attach(0);
+  const double start = now_ns();
+  for (uint64_t i = 0; i < BURSTS; ++i) {
+    const uint64_t first = events * i / BURSTS;
+    const uint64_t count = events * (i + 1) / BURSTS - first;
+    while (now_ns() - start < (double)first * 1e3 / millions_a_second) continue;
+    const double burst_start = now_ns();
+    write_random_ios(count);
+    costs[i] = (now_ns() - burst_start) / (double)count;
+  }
+  printf("%.3f\n", quantile(costs, BURSTS, 0.5));
+}
+
 int main(int argc, char** argv) {
   const int is_paced = argc == 4 && strcmp(argv[1], "paced") == 0;
+  const int in_bursts = argc == 4 && strcmp(argv[1], "bursts") == 0;
   const uint64_t count = argc > 2 ? strtoull(argv[2], NULL, 10) : 0;
-  if (count == 0 || (!is_paced && count > MOST_WRITERS)) {
-    fputs("usage: PROGRAM integers|string WRITERS, or PROGRAM paced EVENTS MILLIONS\n", stderr);
+  if (count == 0 || (!is_paced && !in_bursts && count > MOST_WRITERS)) {
+    fputs("usage: PROGRAM integers|string WRITERS, or PROGRAM paced|bursts EVENTS MILLIONS\n", stderr);
     return 2;
   }
   sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus);
@@ -153,6 +180,8 @@ int main(int argc, char** argv) {
   }
   if (is_paced) {
     print_paced_rate(count, strtod(argv[3], NULL));
+  } else if (in_bursts) {
+    print_cost_in_bursts(count, strtod(argv[3], NULL));
   } else {
     print_cost(strcmp(argv[1], "string") == 0, (unsigned)count);
   }

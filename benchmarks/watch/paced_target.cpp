@@ -72,6 +72,6 @@ int main(int argc, char** argv) {
     }
   }
   for (Io& io : queue) finish(io, disk);
-  std::printf("wrote %.1f million events a second\n",
-              static_cast<double>(count) * kEventsPerIo / elapsed / 1e6);
+  const double events = static_cast<double>(count + queue.size()) * kEventsPerIo;
+  std::printf("wrote %.0f events, %.1f million a second\n", events, events / elapsed / 1e6);
 }

@@ -5,20 +5,38 @@
 set -euo pipefail
 # shellcheck source=benchmarks/common.sh
 source "$(dirname "$0")/../common.sh"
-rate=${1:-10} seconds=${2:-5}
 
-TIMEFORMAT='%U + %S'
-{ time taskset -c 1 "$tools/shmtrace" watch -s paced --wait -t $((seconds + 1)) \
-  --slower-than 100ms -o "$scratch/out" >"$scratch/log" 2>&1; } 2>"$scratch/time" &
-until grep -qs waiting "$scratch/log"; do
-  kill -0 $!
-  sleep 0.01
-done
-taskset -c 0 "$benchmarks/paced_target" "$rate" "$seconds"
-wait $!
+# watch_target RATE SECONDS: sets $events to what it watched, and $cpu to its CPU seconds.
+watch_target() {
+  local TIMEFORMAT='%3U + %3S'
+  rm -rf "$scratch/out" "$scratch/log"
+  { time taskset -c 1 "$tools/shmtrace" watch -s paced --wait -t $(($2 + 1)) \
+    --slower-than 100ms -o "$scratch/out" >"$scratch/log" 2>&1; } 2>"$scratch/time" &
+  until grep -qs waiting "$scratch/log"; do
+    kill -0 $!
+    sleep 0.01
+  done
+  taskset -c 0 "$benchmarks/paced_target" "$@" >"$scratch/target"
+  wait $!
+  "$tools/shmtrace" clean &>/dev/null
+  events=$(number 'the count of watched events' "$(sed -n 's/.*watched \([0-9]*\) events.*/\1/p' "$scratch/log")")
+  cpu=$(<"$scratch/time")
+}
 
-events=$(sed -n 's/.*watched \([0-9]*\) events.*/\1/p' "$scratch/log")
-lost=$(sed -n 's/^shmtrace: \([0-9]*\) events were lost.*/\1/p' "$scratch/log")
-echo "watched $events events, and lost ${lost:-none}"
-echo "$(calculate "$events / ($(<"$scratch/time")) / 1e6") million events per second of CPU time"
+costs() {
+  watch_target 10 1
+  echo "$(calculate "($cpu) * 1e9 / $events") watch: CPU ns per event"
+}
+
+if against_release; then
+  rounds=3 compare_costs costs
+  conclude
+  exit
+fi
+
+watch_target "${1:-10}" "${2:-5}"
+cat "$scratch/target"
+read -r _ written _ <"$scratch/target"
+echo "watched $events events, and lost $((written - events))"
+echo "$(calculate "$events / ($cpu) / 1e6") million events per second of CPU time"
 grep -F "$scratch/out" "$scratch/log" | sed "s|$scratch/out/||"
