@@ -1,12 +1,28 @@
 # Manual pages, completion, the docs, and the Debian package that `cpack` makes.
 
+# All that `cmake --install` needs, without the examples, tests and benchmarks.
+add_custom_target(installable)
+function(shmtrace_add_to_installable directory)
+  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  get_directory_property(subdirectories DIRECTORY ${directory} SUBDIRECTORIES)
+  foreach(target IN LISTS targets)
+    add_dependencies(installable ${target})
+  endforeach()
+  foreach(subdirectory IN LISTS subdirectories)
+    shmtrace_add_to_installable(${subdirectory})
+  endforeach()
+endfunction()
+shmtrace_add_to_installable(lib)
+shmtrace_add_to_installable(apps)
+
 if(NOT CMAKE_CROSSCOMPILING)
   set(manuals ${PROJECT_BINARY_DIR}/man1)
   add_custom_command(OUTPUT ${manuals}/shmtrace.1
     COMMAND ${PROJECT_SOURCE_DIR}/scripts/make-manuals.sh $<TARGET_FILE_DIR:shmtrace> ${manuals}
     DEPENDS shmtrace shmtrace_record ${PROJECT_SOURCE_DIR}/scripts/make-manuals.sh)
   add_custom_target(manuals ALL DEPENDS ${manuals}/shmtrace.1)
-  install(DIRECTORY ${manuals} TYPE MAN OPTIONAL)
+  add_dependencies(installable manuals)
+  install(DIRECTORY ${manuals} TYPE MAN)
 endif()
 
 foreach(tool shmtrace shmtrace_record)

@@ -67,6 +67,7 @@ function(shmtrace_library)
   cmake_path(GET link PARENT_PATH parent)
   file(MAKE_DIRECTORY ${parent})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${link} SYMBOLIC)
+  set_property(GLOBAL APPEND PROPERTY SHMTRACE_LAYERS ${folder})
 
   add_library(shmtrace_${name} STATIC)
   shmtrace_use(shmtrace_${name} ${folder})

@@ -9,4 +9,4 @@ build=${BUILD_DIR:-build}
 [[ -f $build/CMakeCache.txt ]] || first=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
 read -ra options <<<"${CMAKE_OPTIONS:-}"
 cmake -S . -B "$build" "${first[@]}" "${options[@]}" >/dev/null
-cmake --build "$build" --parallel "$(nproc)" --target "${@:-all}"
+cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"

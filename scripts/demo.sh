@@ -6,7 +6,7 @@ build=${BUILD_DIR:-build}
 
 scripts/install-deps.sh build
 [[ -f $build/CMakeCache.txt ]] || export CMAKE_OPTIONS="-DBUILD_TESTING=OFF ${CMAKE_OPTIONS:-}"
-scripts/build.sh shmtrace shmtrace_record storage_target
+scripts/build.sh installable storage_target
 
 PATH=$(realpath "$build/bin"):$PATH
 SHMTRACE_DIR=$(mktemp -d -p /dev/shm)

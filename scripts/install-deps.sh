@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing.
-# Usage: scripts/install-deps.sh [--list] [build] [test] [lint] [sanitize] [benchmark] [peers] [cross]
+# Usage: scripts/install-deps.sh [--list] [build] [test] [lint] [sanitize] [benchmark] [peers] [cross] [toolchains]
 # The default is build and test. --list only prints the required packages.
 set -euo pipefail
 
@@ -23,13 +23,14 @@ for purpose in "$@"; do
       # Ubuntu's package of that name installs a snap.
       if grep -qx ID=debian /etc/os-release 2>/dev/null; then optional+=(chromium); fi
       ;;
-    lint) required+=(clang-format clang-tidy shellcheck liblttng-ust-dev libdpdk-dev) ;;
+    lint) required+=(clang-format clang-tidy shellcheck mypy liblttng-ust-dev libdpdk-dev) ;;
     sanitize) required+=(clang libclang-rt-dev) ;;
     benchmark) required+=(libbenchmark-dev valgrind time) ;;
     peers) optional+=(liblttng-ust-dev lttng-tools babeltrace2 libdpdk-dev uftrace) ;;
     cross) optional+=(g++-aarch64-linux-gnu qemu-user) ;;
+    toolchains) required+=(g++-11) ;;
     *)
-      echo "$0: \"$purpose\" is none of build, test, lint, sanitize, benchmark, peers and cross" >&2
+      echo "$0: \"$purpose\" is none of build, test, lint, sanitize, benchmark, peers, cross and toolchains" >&2
       exit 2
       ;;
   esac

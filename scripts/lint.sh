@@ -13,6 +13,13 @@ directories=("${@%/}")
 
 files_matching '\.(c|h|cpp|hpp)$' | xargs -r -d '\n' clang-format --dry-run -Werror
 files_matching '\.(sh|bash)$|^\.ci/run$' | xargs -r -d '\n' shellcheck -x
+scripts/check-rules.py
+
+# Debian 12 has no ruff.
+PATH=$PATH:$PWD/$build/ruff/bin
+command -v ruff >/dev/null || micromamba create -q -y -p "$PWD/$build/ruff" -c conda-forge ruff
+files_matching '\.py$' | xargs -r -d '\n' ruff check --quiet
+files_matching '\.py$' | { grep -vE '(^|/)tests?/' || true; } | xargs -r -d '\n' mypy --strict --scripts-are-modules
 
 # Most of clang-tidy's time goes into system headers, so it reads each target as one file.
 cmake -S . -B "$build" -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \

@@ -82,7 +82,7 @@ stack -j
 def survey(release: Path, source: Input) -> tuple[tuple[str, ...], dict[str, object]]:
     """The flags that the input needs, and values for the forms' fields that select some of it."""
     flags: tuple[str, ...] = ()
-    dump = [release, "--jsonl", "-f", source.path]
+    dump = [str(release), "--jsonl", "-f", str(source.path)]
     done = subprocess.run(dump, capture_output=True, check=False)
     if b"--tsc-rate" in done.stderr:
         flags = ("--tsc-rate", "2600000000")

@@ -1,5 +1,8 @@
 # These build small programs against the installed tree, which a sanitizer's runtime would not suit.
 if(NOT SHMTRACE_SANITIZE)
   shmtrace_test(package
-    SOURCES headers_test.cpp install_test.cpp)
+    SOURCES headers_test.cpp install_test.cpp layers_test.cpp)
+  get_property(layers GLOBAL PROPERTY SHMTRACE_LAYERS)
+  list(JOIN layers , layers)
+  target_compile_definitions(package_test PRIVATE SHMTRACE_LAYERS="${layers}")
 endif()

@@ -1,7 +1,9 @@
 #include "formats/ftrace/live/decoder.hpp"
 
+extern "C" {
 #include <event-parse.h>
-#include <fmt/core.h>
+}
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>
@@ -23,6 +25,7 @@ struct Decoder::Field {
   std::uint32_t size = 0;
   unsigned long flags = 0;         ///< tep_format_flags
   std::uint32_t start_offset = 0;  ///< Of the time at which a duration begins.
+  bool is_relative = false;        ///< Its bytes' place counts from the field's own end.
 };
 
 struct Decoder::Layout {
@@ -61,7 +64,7 @@ std::string_view bytes_of(const Field& field, std::string_view event) {
     return slice(event, field.offset, field.size != 0 ? field.size : event.size());
   }
   const std::uint64_t place = number_at(event, field.offset, 4);
-  const std::size_t base = (field.flags & TEP_FIELD_IS_RELATIVE) != 0 ? field.offset + 4 : 0;
+  const std::size_t base = field.is_relative ? field.offset + 4 : 0;
   return slice(event, base + (place & UINT16_MAX), place >> 16);
 }
 
@@ -104,10 +107,13 @@ std::set<std::string> function_fields(const tep_event& event) {
 Field plain_field(const tep_format_field& from) {
   Field field{from.name, Form::number, static_cast<std::uint32_t>(from.offset),
               static_cast<std::uint32_t>(from.size), from.flags};
+  const std::string_view type = from.type;
+  // libtraceevent has flags for this only since 1.5.
+  field.is_relative = type.starts_with("__rel_loc");
+  if (field.is_relative) field.flags |= TEP_FIELD_IS_DYNAMIC;
   if ((field.flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) != 0 || field.size == 0 ||
       field.size > 8) {
     // libtraceevent also takes arrays of u8, such as addresses, for strings.
-    const std::string_view type = from.type;
     const bool is_text = type.find("char") != std::string_view::npos &&
                          type.find("unsigned") == std::string_view::npos;
     field.form = is_text ? Form::text : Form::bytes;

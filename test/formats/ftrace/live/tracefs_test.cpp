@@ -5,11 +5,11 @@
 
 #include "base/error.hpp"
 #include "base/strings.hpp"
-#include "support/sandbox.hpp"
 #include "formats/ftrace/live/cpu_lane.hpp"
 #include "formats/ftrace/live/event_choice.hpp"
 #include "formats/ftrace/live/graph_tracer.hpp"
 #include "formats/ftrace/live/interrupts.hpp"
+#include "support/sandbox.hpp"
 
 namespace shmtrace::tracefs {
 namespace {
@@ -255,6 +255,14 @@ TEST_F(Lanes, DecodeEachKindOfFieldAndNameFunctionsAndTasks) {
   put("proc/kallsyms", "00000000 t on_nmi\n");
   EXPECT_FALSE(decoder.load_symbols());
   EXPECT_THAT(error_of([&] { decoder.add_event("test", "nonsense"); }), HasSubstr("cannot read"));
+}
+
+TEST_F(Lanes, FindAStringThatIsPlacedFromItsOwnField) {
+  decoder.add_event("test", format_file("relative", 2, {"__rel_loc char[] name;8;4;1"},
+                                        R"("%s", __get_rel_str(name))"));
+  const RawEvent event{1, 2, 7, bytes(std::uint32_t{4 << 16 | 4}) + "....nvme"};
+  CpuLane lane = lane_of(buffer("cpu", page(100, {event})));
+  EXPECT_THAT(read(lane), ElementsAre("101|log flusher|nvme"));
 }
 
 TEST_F(Lanes, MergeTwoTracersInTimeOrderAndStopAtTheReach) {
