@@ -24,5 +24,8 @@ set_target_properties(shmtrace_functions PROPERTIES
   LINK_DEPENDS ${exports})
 target_link_options(shmtrace_functions PRIVATE
   LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:-z,now)
+# Under LTO no object calls the hooks yet when --as-needed decides to drop their library.
+target_link_options(shmtrace_functions INTERFACE
+  "SHELL:-Wl,--push-state,--no-as-needed \"$<TARGET_LINKER_FILE:shmtrace::functions>\" -Wl,--pop-state")
 
 install(TARGETS shmtrace_functions EXPORT shmtrace)

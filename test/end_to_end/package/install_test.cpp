@@ -81,6 +81,26 @@ TEST_F(Install, FindPackageServesCAndCppSharedAndStatic) {
   }
 }
 
+TEST_F(Install, HooksSurviveLinkTimeOptimisationWithAsNeeded) {
+  install();
+  write_file("main.c",
+             "__attribute__((noinline)) int leaf(void) { return 0; }\n"
+             "int main(void) { return leaf(); }");
+  write_file("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+    project(consumer C)
+    find_package(shmtrace REQUIRED)
+    add_executable(app main.c)
+    target_link_libraries(app shmtrace::functions))");
+  const Result result = with_prefix(R"(
+    export CC=gcc CFLAGS='-O2 -flto -finstrument-functions' LDFLAGS=-Wl,--as-needed
+    cmake -S . -B build -G Ninja -DCMAKE_PREFIX_PATH=$PWD/prefix >&2; cmake --build build >&2
+    gcc $CFLAGS $LDFLAGS main.c $(pkg-config --libs shmtrace-functions) -o app
+    for app in build/app ./app; do
+      SHMTRACE_FUNCTIONS=1 shmtrace_record -q -f out -- $app; shmtrace -f out | grep -c 'leaf <-main'
+    done)");
+  EXPECT_EQ(result.out, "1\n1\n") << result;
+}
+
 TEST_F(Install, FetchContentFromAGitUrlBuildsOnlyTheLibrary) {
   SKIP_WITHOUT_COMMAND("git");
   install();
@@ -131,19 +151,23 @@ TEST_F(Install, EachCommandHasAnExampleAManualPageAndCompletion) {
   }
   EXPECT_THAT(complete("shmtrace snapshot --out"), testing::ElementsAre("--output"));
   EXPECT_THAT(complete("shmtrace_record --max"), testing::ElementsAre("--max-size"));
-  EXPECT_THAT(shell("shmtrace --version; shmtrace_record --version").lines(),
-              testing::Each(testing::MatchesRegex("shmtrace [0-9.]+")));
+  EXPECT_THAT(
+      shell("shmtrace --version; shmtrace_record --version").lines(),
+      testing::AllOf(testing::SizeIs(2), testing::Each(testing::MatchesRegex("shmtrace [0-9.]+"))));
 }
 
 TEST_F(Install, RuntimeNeedsOnlyTheCAndCppRuntimesAndSixtyFourBytesOfTls) {
   const std::string library = build_path("lib/libshmtrace.so");
-  EXPECT_THAT(shell("readelf -d " + library + " | grep -o 'Shared library.*'").lines(),
-              testing::Each(
-                  testing::ContainsRegex(R"(\[(libstdc\+\+|libgcc_s|libc|libm|ld-linux.*)\.so)")));
+  const std::vector<std::string> needed =
+      shell("readelf -d " + library + " | grep -o 'Shared library.*'").lines();
+  EXPECT_THAT(needed, testing::Contains(HasSubstr("[libc.so")));
+  EXPECT_THAT(needed, testing::Each(testing::ContainsRegex(
+                          R"(\[(libstdc\+\+|libgcc_s|libc|libm|ld-linux.*)\.so)")));
   EXPECT_THAT(shell("readelf -d " + library).out, HasSubstr("NODELETE"));
   // It is slow, and may allocate inside a signal handler.
-  EXPECT_THAT(shell("nm -D " + build_path("lib/libshmtrace*.so")).out,
-              testing::Not(HasSubstr("__tls_get_addr")));
+  EXPECT_THAT(
+      shell("nm -D " + build_path("lib/libshmtrace*.so")).out,
+      testing::AllOf(HasSubstr("shmtrace_this_thread"), testing::Not(HasSubstr("__tls_get_addr"))));
   EXPECT_EQ(shell("readelf -lW " + library + " | awk '$1 == \"TLS\" { print $6 }'").out,
             "0x000040\n");
 }

@@ -139,10 +139,10 @@ TEST_F(Functions, OfAPluginThatComesAndGoesHaveTheirNames) {
 using Calls = Sandbox;
 
 TEST_F(Calls, PreloadedHooksTraceAProgramThatLinksNothing) {
-  ASSERT_EQ(
-      shell("g++ -finstrument-functions -o app " + source_path("test/writer/hooks/traced_calls.cpp"))
-          .status,
-      0);
+  ASSERT_EQ(shell("g++ -finstrument-functions -o app " +
+                  source_path("test/writer/hooks/traced_calls.cpp"))
+                .status,
+            0);
   record_calls({"env", "LD_PRELOAD=" + build_path("lib/libshmtrace-functions.so"), "./app", "tree"},
                "SHMTRACE_FUNCTIONS=tree::top");
   EXPECT_EQ(outline(), kTree);
@@ -150,15 +150,22 @@ TEST_F(Calls, PreloadedHooksTraceAProgramThatLinksNothing) {
 
 TEST_F(Calls, AreListedWhateverStubsTheLinkerWrote) {
   write_file("app.c", "int traced(void) { return 0; } int main(void) { return traced(); }");
-  for (const std::string flags :
-       {"", "-fno-plt", "-fcf-protection -Wl,-z,ibtplt", "-fuse-ld=gold", "-fuse-ld=mold"}) {
-    if (shell("gcc -finstrument-functions app.c -o app " + flags).status != 0) continue;
+  std::vector<std::string> variants = {"", "-fno-plt"};
+#if defined(__x86_64__)
+  variants.emplace_back("-fcf-protection -Wl,-z,ibtplt");
+#endif
+  for (const std::string linker : {"gold", "mold"}) {
+    if (is_installed("ld." + linker)) variants.push_back("-fuse-ld=" + linker);
+  }
+  for (const std::string& flags : variants) {
+    const Result built = shell("gcc -finstrument-functions app.c -o app " + flags);
+    ASSERT_EQ(built.status, 0) << flags << built;
     ASSERT_EQ(run({"./app"}, {"LD_PRELOAD=" + build_path("lib/libshmtrace-functions.so")}).status,
               0);
     EXPECT_THAT(tool({"functions", "list"}).lines(),
                 testing::UnorderedElementsAre("main [app]", "traced [app]"))
         << flags;
-    tool({"clean"});
+    ASSERT_EQ(tool({"clean"}).status, 0);
   }
 }
 
@@ -217,7 +224,9 @@ TEST_F(Calls, ProcessWithoutTheHooksSaysHowToGetThem) {
     EXPECT_EQ(result.status, 1);
     EXPECT_THAT(result.err, HasSubstr("-finstrument-functions"));
   }
-  EXPECT_THAT(tool({"graph"}).out, IsEmpty());
+  const Result graph = tool({"graph"});
+  EXPECT_THAT(graph.out, IsEmpty());
+  EXPECT_THAT(graph.err, HasSubstr("function"));
 }
 
 }  // namespace
