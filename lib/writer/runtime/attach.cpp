@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "base/strings.hpp"
 #include "shared/catalog/ringless.hpp"
 #include "writer/runtime/hooks.hpp"
 #include "writer/runtime/segment_file.hpp"
@@ -20,7 +22,6 @@ using abi::shared;
 
 constexpr std::uint64_t kLcoreRingBytes = 16 << 20;
 constexpr std::uint64_t kOtherRingBytes = 1 << 20;
-constexpr std::uint64_t kLeastBlocks = 4;
 /// Rings of exited threads are left alone until this many wait, so thread churn stays bounded.
 constexpr std::uint32_t kSpareRings = 16;
 
@@ -30,7 +31,7 @@ std::uint64_t blocks_wanted(const Session& session) noexcept {
     bytes = std::min(this_thread().label != 0 ? kLcoreRingBytes : kOtherRingBytes,
                      session.default_ring_limit);
   }
-  return std::max(bytes / sizeof(abi::Block), kLeastBlocks);
+  return std::max(bytes, kLeastRingBytes) / sizeof(abi::Block);
 }
 
 /// Takes the ring released longest ago among those that `suits`, if at least `least` wait.
@@ -104,7 +105,8 @@ void note_ringless(Session& session, std::uint64_t wanted_bytes, int error) noex
     entry.error = static_cast<std::uint64_t>(error);
     entry.thread = identify((identity.max_threads + session.ringless) % abi::kMaxLcores);
     if (++session.ringless == abi::kRinglessEntries) {
-      entry.thread = {0, 2 * abi::kMaxLcores - 1, abi::kNoCpu, {"(others)"}};
+      entry.thread = {0, 2 * abi::kMaxLcores - 1, abi::kNoCpu, {}};
+      set_field_text(entry.thread.name, "(others)");
     }
     shared(session.head->header.progress.ringless)
         .store(session.ringless, std::memory_order_release);

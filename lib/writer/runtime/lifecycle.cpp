@@ -69,6 +69,7 @@ void start(Resolved options) {
   }
   if (!state.inherited_settings) state.inherited_settings = std::make_unique<abi::Settings>();
   state.enable_list = options.enable_list;
+  state.start_warnings = options.warnings;
 
   Session* session = nullptr;
   int error = 0;
@@ -124,7 +125,8 @@ std::string notice() {
                      name + " " + which +
                      "' to capture a snapshot of events at runtime.\nOr copy " +
                      session->path.data() + " for offline analysis/debug.\n";
-  std::vector<std::string> warnings = state.notes;
+  std::vector<std::string> warnings = state.start_warnings;
+  warnings.insert(warnings.end(), state.notes.begin(), state.notes.end());
   if (!state.enable_list.empty()) {
     const filter::EventList list(state.enable_list, state.tracepoints);
     for (const std::string& each : list.complaints(state.tracepoints)) warnings.push_back(each);

@@ -53,6 +53,20 @@ Number limited(const char* what, Number value, Number fallback, Number most) {
   return value != 0 ? value : fallback;
 }
 
+std::uint64_t choose_ring_size(std::uint64_t given, std::vector<std::string>& warnings) {
+  const auto overriding = environment("SHMTRACE_RING_SIZE");
+  const char* const source = overriding ? "SHMTRACE_RING_SIZE" : "ring_size";
+  const std::uint64_t bytes = limited<std::uint64_t>(
+      "ring_size", overriding ? require_size(source, *overriding) : given, 0, kMaxRingBytes);
+  if (bytes != 0 && bytes < kLeastRingBytes) {
+    warnings.push_back(std::string(source) + " is " + std::to_string(bytes) +
+                       ", and counts bytes; each ring gets the least, " +
+                       format_size(kLeastRingBytes));
+    return kLeastRingBytes;
+  }
+  return abi::round_up(bytes, sizeof(abi::Block));
+}
+
 gid_t find_group(const std::string& name) {
   if (name.empty()) return static_cast<gid_t>(-1);
   if (const auto number = parse_unsigned(name)) return static_cast<gid_t>(*number);
@@ -78,12 +92,7 @@ Resolved resolve(const shmtrace_options* options, std::size_t size) {
   const std::string directory = std::filesystem::absolute(segment_directory());
   if (directory.size() > PATH_MAX - NAME_MAX - 2) throw Error("SHMTRACE_DIR is too long");
   set_field_text(config.directory, directory);
-  const auto ring_size = environment("SHMTRACE_RING_SIZE");
-  config.ring_size = abi::round_up(
-      limited<std::uint64_t>(
-          "ring_size", ring_size ? require_size("SHMTRACE_RING_SIZE", *ring_size) : given.ring_size,
-          0, kMaxRingBytes),
-      sizeof(abi::Block));
+  config.ring_size = choose_ring_size(given.ring_size, resolved.warnings);
   config.group = find_group(std::string(or_empty(given.group)));
   config.mode = limited("mode", given.mode, or_empty(given.group).empty() ? 0600U : 0640U, 0777U);
 
@@ -98,6 +107,11 @@ Resolved resolve(const shmtrace_options* options, std::size_t size) {
   identity.launch_token =
       parse_unsigned(environment("SHMTRACE_LAUNCH_TOKEN").value_or("")).value_or(0);
   identity.clock = chosen_clock();
+  if (is_counter_rejected()) {
+    resolved.warnings.emplace_back(
+        "the kernel has rejected the TSC as unstable, so events are stamped with "
+        "CLOCK_MONOTONIC, which is slower");
+  }
   identity.tsc_rate = clock_rate();
   identity.stall_ticks =
       rescale(given.stall_threshold_ns != 0 ? given.stall_threshold_ns : kDefaultStallNs,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "writer/runtime/process.hpp"
 
@@ -12,7 +13,8 @@ inline constexpr std::uint32_t kDefaultMaxOwners = 4096;
 struct Resolved {
   Config config;
   std::string enable_list;
-  int keep_dead;  ///< Negative: all.
+  int keep_dead;                      ///< Negative: all.
+  std::vector<std::string> warnings;  ///< For the start-up notice.
 };
 
 /// `size` is the structure's size in the caller's headers. Throws Error.

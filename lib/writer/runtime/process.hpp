@@ -24,6 +24,8 @@ namespace shmtrace::runtime {
 
 using Path = std::array<char, PATH_MAX>;
 
+inline constexpr std::uint64_t kLeastRingBytes = 4 * sizeof(abi::Block);
+
 /// The options, resolved. Plain data, since a forked child may create its segment in a handler.
 struct Config {
   abi::Identity identity;
@@ -75,6 +77,7 @@ struct Process {
   std::vector<bool> is_owner_alive;
   std::vector<std::string> notes;
   std::string enable_list;
+  std::vector<std::string> start_warnings;
 
   std::mutex segment_mutex;  ///< Take it through SegmentLock.
   std::vector<char> catalog;

@@ -167,6 +167,15 @@ TEST_F(Api, MalformedSettingsAreRefusedByName) {
   EXPECT_TRUE(std::filesystem::is_empty(segments()));
 }
 
+TEST_F(Api, NoticeSaysWhenARingIsLargerThanAskedFor) {
+  {
+    const Tracer tracer{{.ring_size = 64}};
+    EXPECT_THAT(tracer.notice(), HasSubstr("Warning: ring_size is 64, and counts bytes"));
+  }
+  const Tracer tracer{{.ring_size = 16 << 10}};
+  EXPECT_THAT(tracer.notice(), testing::EndsWith("analysis/debug.\n"));
+}
+
 TEST_F(Api, OptionsFromOlderAndNewerHeadersAreTakenOrRefused) {
   const shmtrace_options old = {"old", "all", 0, 0, 5000, 0, 0, nullptr, 0, 0};
   ASSERT_EQ(shmtrace_start_sized(&old, offsetof(shmtrace_options, max_threads)), 0);

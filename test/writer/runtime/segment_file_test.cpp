@@ -224,6 +224,28 @@ TEST_F(SegmentFile, ListTellsRunningExitedAndCrashedAndCleanSparesTheRunning) {
                                             "stranger_trace.1"));
 }
 
+#if defined(__x86_64__)
+TEST_F(SegmentFile, ClockIsNotATscThatTheKernelHasRejected) {
+  SKIP_UNLESS(limit_space("64m"));  // The mount below is then private as well.
+  fs::create_directory("clocks");
+  SKIP_UNLESS(mount("clocks", "/sys/devices/system/clocksource/clocksource0", nullptr, MS_BIND,
+                    nullptr) == 0);
+  const auto clock_with = [](const std::string& available, const std::string& setting = "") {
+    write_file("clocks/available_clocksource", available + " \n");
+    write_file("clocks/current_clocksource", available.substr(0, available.find(' ')) + "\n");
+    EXPECT_EQ(run({program("static_lifetimes")}, {"SHMTRACE_CLOCK=" + setting}).status, 0);
+    const std::string clock = tool_json({"info"})["clock"];
+    EXPECT_EQ(tool({"clean"}).status, 0);
+    return clock;
+  };
+  EXPECT_EQ(clock_with("tsc hpet acpi_pm"), "x86-tsc");
+  EXPECT_EQ(clock_with("hpet acpi_pm"), "monotonic");
+  EXPECT_EQ(clock_with("hpet refined-jiffies jiffies tsc"), "monotonic");
+  EXPECT_EQ(clock_with("hpet acpi_pm", "counter"), "x86-tsc");
+  umount2("/sys/devices/system/clocksource/clocksource0", MNT_DETACH);
+}
+#endif
+
 TEST_F(SegmentFile, ReaderInTheGroupDumpsAndRecordsButCannotSteer) {
   SKIP_UNLESS(geteuid() == 0);
   const Tracer tracer{{.enable = "all", .group = "4242"}};
