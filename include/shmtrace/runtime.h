@@ -57,6 +57,11 @@ struct shmtrace_owner_type {
 
 typedef uint32_t shmtrace_owner; /* 0 is no owner. */
 
+/* An object's identity, where its id is unique only within its owner. */
+SHMTRACE_INLINE uint64_t shmtrace_key(shmtrace_owner owner, uint32_t id) SHMTRACE_NOEXCEPT {
+  return SHMTRACE_CAST(uint64_t, owner) << 32 | id;
+}
+
 enum shmtrace_role {
   SHMTRACE_ROLE_NONE,
   SHMTRACE_ROLE_BEGINS,
@@ -70,7 +75,16 @@ enum shmtrace_type {
   SHMTRACE_TYPE_BOOL,
   SHMTRACE_TYPE_DOUBLE,
   SHMTRACE_TYPE_POINTER,
-  SHMTRACE_TYPE_STRING
+  SHMTRACE_TYPE_STRING,
+  /* These hold an object, as a parent does, of one of the types in `parents`. */
+  SHMTRACE_TYPE_REMOTE_PARENT,
+  SHMTRACE_TYPE_WAITS_FOR
+};
+
+/* An argument: a number's bits, widened with its sign, or a string with its length in `bits`. */
+struct shmtrace_value {
+  uint64_t bits;
+  const char* text;
 };
 
 struct shmtrace_enumerator {
@@ -138,6 +152,24 @@ SHMTRACE_FUNCTION(int,
                                     const struct shmtrace_description* description),
                   return 0)
 SHMTRACE_FUNCTION(void, shmtrace_unregister(struct shmtrace_tracepoint* tracepoint), return )
+
+/* Tracepoints for languages without these macros. shmtrace_define() returns a number above 0, for
+ * the life of the process. `items` is a list such as "begins put:p, u32 slot, str key". */
+SHMTRACE_FUNCTION(int,
+                  shmtrace_define(const char* group, unsigned group_number, const char* name,
+                                  const char* items),
+                  return SHMTRACE_ID_FIRST_USER)
+/* 1 if an event of that tracepoint is wanted, else 0. Async-signal-safe. */
+SHMTRACE_FUNCTION(int, shmtrace_is_on(int tracepoint), return 0)
+/* Writes an event. A `tsc` of 0 reads the clock. Async-signal-safe, and so it leaves no message:
+ * -ENOENT is a tracepoint that shmtrace_define() did not return, and -EINVAL a wrong `count`. */
+SHMTRACE_FUNCTION(int,
+                  shmtrace_emit(int tracepoint, shmtrace_owner owner, uint64_t size,
+                                uint64_t object, uint64_t tsc, const struct shmtrace_value* args,
+                                size_t count),
+                  return 0)
+/* shmtrace_now(), as a symbol. */
+SHMTRACE_FUNCTION(uint64_t, shmtrace_ticks(void), return 0)
 
 /* The switches of the `shmtrace` commands of the same names, for an application's own RPC layer. */
 SHMTRACE_FUNCTION(int, shmtrace_enable(const char* event_list), return -1)

@@ -1,4 +1,4 @@
-/* shmtrace for C11. The functions are in runtime.h and detail/write.h.
+/* shmtrace for C11, and for C++17 and later. The functions are in runtime.h and detail/write.h.
  *
  * Definitions may stand in a header that many files include, C++ files among them:
  *
@@ -48,13 +48,31 @@
 #define SHMTRACE_PARENT(name, ...) \
   (const void*, _POINTER, #name, SHMTRACE_NULL, 0, SHMTRACE_ADDRESSES(__VA_ARGS__))
 #define SHMTRACE_PARENT_ID(name, ...) \
-  (shmtrace_parent_id, _POINTER, #name, SHMTRACE_NULL, 0, SHMTRACE_ADDRESSES(__VA_ARGS__))
+  (shmtrace_parent_id, _PARENT_ID, #name, SHMTRACE_NULL, 0, SHMTRACE_ADDRESSES(__VA_ARGS__))
+/* As SHMTRACE_PARENT_ID, for a parent in any process of the trace set. */
+#define SHMTRACE_REMOTE_PARENT(name, ...)                              \
+  (shmtrace_remote_parent_id, _REMOTE_PARENT, #name, SHMTRACE_NULL, 0, \
+   SHMTRACE_ADDRESSES(__VA_ARGS__))
+/* An object that this one waits for, as an integer. It may begin later, and many may share it. */
+#define SHMTRACE_WAITS_FOR(name, type) \
+  (shmtrace_awaited_id, _WAITS_FOR, #name, SHMTRACE_NULL, 0, SHMTRACE_ADDRESSES(type))
 
 /* SHMTRACE_DEFINE(variable, group, "NAME", role, arguments...);
  * SHMTRACE(variable, {.owner = o, .size = n, .object = p, .tsc = t}, arguments...);
- * SHMTRACE_ENABLED(variable) */
-#ifdef __cplusplus
+ * SHMTRACE_ENABLED(variable)
+ *
+ * These need no definition. The group, the name and the type are constants.
+ *
+ * SHMTRACE_SCOPE(group, "name");                   times the rest of the block
+ * SHMTRACE_SCOPE_IN(group, "name", type, object);  the same, as a child of that object
+ * SHMTRACE_GAUGE(group, "name", {fields}, value);  a level: an integer or a double
+ * SHMTRACE_LOG(group, "format", arguments...);     a printf that the reader applies */
+#if defined(SHMTRACE_HAS_CPP20)
 #include <shmtrace/detail/define_cpp.hpp>
+#elif defined(__cplusplus)
+#include <shmtrace/detail/define_c.h>
+#include <shmtrace/detail/site_cpp.hpp>
 #else
 #include <shmtrace/detail/define_c.h>
+#include <shmtrace/detail/site_c.h>
 #endif

@@ -1,9 +1,14 @@
 // shmtrace for C++20. Builds with -fno-exceptions and -fno-rtti.
 #pragma once
 
+#if __cplusplus <= 201703L
+#error "shmtrace.hpp needs C++20; <shmtrace/shmtrace.h> serves C++17"
+#endif
+
 #include <shmtrace/detail/write.h>
 #include <shmtrace/runtime.h>
 #include <shmtrace/detail/arguments.hpp>
+#include <shmtrace/detail/site_cpp.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -20,6 +25,13 @@
       (tracepoint).write(shmtrace_switch __VA_OPT__(, ) __VA_ARGS__); \
     }                                                                 \
   } while (false)
+
+// These need no definition. The group, the name and the type are constants.
+//
+//   SHMTRACE_SCOPE(group, "name");                   times the rest of the block
+//   SHMTRACE_SCOPE_IN(group, "name", type, object);  the same, as a child of that object
+//   SHMTRACE_GAUGE(group, "name", {fields}, value);  a level: an integer or a double
+//   SHMTRACE_LOG(group, "format", arguments...);     a printf that the reader applies
 
 // GCC would warn when a template's parameter has the name of one of the application's globals.
 #pragma GCC diagnostic push
@@ -135,13 +147,10 @@ class Owner {
   shmtrace_owner handle_ = 0;
 };
 
-/// An event's fields, each optional.
-struct Fields {
-  shmtrace_owner owner = 0;
-  detail::Size size = {};
-  detail::Object object = {};
-  std::uint64_t tsc = 0;  ///< From now(). Zero reads the clock.
-};
+/// An object's identity, where its id is unique only within its owner.
+SHMTRACE_ALWAYS_INLINE std::uint64_t key(shmtrace_owner owner, std::uint32_t id) noexcept {
+  return shmtrace_key(owner, id);
+}
 
 /// What a tracepoint does to its object.
 struct Role {
@@ -182,6 +191,20 @@ SHMTRACE_UNTRACED constexpr detail::Arg<detail::ParentTag, 0, 1 + sizeof...(Type
   return {name, {}, {&type, &others...}};
 }
 
+/// As parent(), for a parent in any process of the trace set.
+template <std::same_as<ObjectType>... Types>
+SHMTRACE_UNTRACED constexpr detail::Arg<detail::RemoteParentTag, 0, 1 + sizeof...(Types)>
+remote_parent(const char* name, const ObjectType& type, const Types&... others) noexcept {
+  return {name, {}, {&type, &others...}};
+}
+
+/// Declares an argument that holds an object which this one waits for. That object may begin later,
+/// and many may share it.
+SHMTRACE_UNTRACED constexpr detail::Arg<detail::AwaitedTag, 0, 1> waits_for(
+    const char* name, const ObjectType& type) noexcept {
+  return {name, {}, {&type}};
+}
+
 /// A kind of event. Constructing it registers it; write to it with SHMTRACE().
 template <class... Types>
 class Tracepoint {
@@ -213,14 +236,10 @@ class Tracepoint {
   SHMTRACE_ALWAYS_INLINE void write(std::uint64_t state, Fields fields,
                                     detail::Param<Types>... args) const noexcept {
     shmtrace_event event;
-    event.header = handle_.id | std::uint64_t{fields.owner} << SHMTRACE_RECORD_OWNER_SHIFT;
-    event.tsc = fields.tsc;
-    event.object = fields.object.value;
-    event.size = fields.size.value;
+    const std::uint64_t flags = detail::take_fields(event, handle_, fields);
     [[maybe_unused]] unsigned index = 0;
     ((event.args[index++] = args.value), ...);
-    shmtrace_write(state, &event, fields.object.flags | fields.size.flags, sizeof...(Types),
-                   kStrings);
+    shmtrace_write(state, &event, flags, sizeof...(Types), kStrings);
   }
   SHMTRACE_ALWAYS_INLINE void write(std::uint64_t state) const noexcept { write(state, {}); }
 

@@ -17,7 +17,7 @@ namespace shmtrace::abi {
 
 inline constexpr std::array<char, 8> kSegmentMagic = {'S', 'H', 'M', 'T', 'R', 'S', 'E', 'G'};
 inline constexpr std::uint16_t kSegmentMajor = 1;
-inline constexpr std::uint16_t kSegmentMinor = 0;
+inline constexpr std::uint16_t kSegmentMinor = 1;
 
 /// Whatever is mapped by itself starts at a multiple of this, the largest page size supported.
 inline constexpr std::size_t kMapAlignment = 65536;

@@ -120,16 +120,31 @@ struct Param<T> {
   shmtrace_value value;
 };
 
-/// The declared type of an argument made by parent().
+/// The declared types of the arguments that hold another object.
 struct ParentTag {
+  static constexpr unsigned kLinkType = SHMTRACE_TYPE_POINTER;
+  std::uint64_t unused;
+};
+struct RemoteParentTag {
+  static constexpr unsigned kLinkType = SHMTRACE_TYPE_REMOTE_PARENT;
+  std::uint64_t unused;
+};
+struct AwaitedTag {
+  static constexpr unsigned kLinkType = SHMTRACE_TYPE_WAITS_FOR;
   std::uint64_t unused;
 };
 
-template <>
-struct Param<ParentTag> {
-  static constexpr unsigned kType = SHMTRACE_TYPE_POINTER;
+template <class T>
+concept LinkTag = requires {
+  T::kLinkType;
+}
+&&std::is_class_v<T>;
+
+template <LinkTag T>
+struct Param<T> {
+  static constexpr unsigned kType = T::kLinkType;
   template <std::convertible_to<Object> From>
-  SHMTRACE_ALWAYS_INLINE Param(From parent) noexcept : value{Object(parent).value, nullptr} {}
+  SHMTRACE_ALWAYS_INLINE Param(From other) noexcept : value{Object(other).value, nullptr} {}
   shmtrace_value value;
 };
 
@@ -155,3 +170,29 @@ struct Arg {
 };
 
 }  // namespace shmtrace::detail
+
+namespace shmtrace {
+
+/// An event's fields, each optional.
+struct Fields {
+  shmtrace_owner owner = 0;
+  detail::Size size = {};
+  detail::Object object = {};
+  std::uint64_t tsc = 0;  ///< From now(). Zero reads the clock.
+};
+
+namespace detail {
+
+/// Returns the flags of the record.
+SHMTRACE_ALWAYS_INLINE std::uint64_t take_fields(shmtrace_event& event,
+                                                 const shmtrace_tracepoint& tracepoint,
+                                                 Fields fields) noexcept {
+  event.header = tracepoint.id | std::uint64_t{fields.owner} << SHMTRACE_RECORD_OWNER_SHIFT;
+  event.tsc = fields.tsc;
+  event.object = fields.object.value;
+  event.size = fields.size.value;
+  return fields.object.flags | fields.size.flags;
+}
+
+}  // namespace detail
+}  // namespace shmtrace

@@ -1,4 +1,4 @@
-// SHMTRACE_DEFINE as a C++ compiler sees it, for headers that both languages include.
+// SHMTRACE_DEFINE as C++20 sees it, for headers that both languages include.
 // Not public API.
 #pragma once
 
@@ -12,6 +12,8 @@ struct shmtrace_enum {
   std::int64_t unused;
 };
 using shmtrace_parent_id = shmtrace::detail::ParentTag;
+using shmtrace_remote_parent_id = shmtrace::detail::RemoteParentTag;
+using shmtrace_awaited_id = shmtrace::detail::AwaitedTag;
 
 namespace shmtrace::detail {
 

@@ -1,4 +1,4 @@
-/* Loops over macro arguments, for SHMTRACE_DEFINE. Not public API. */
+/* Loops over macro arguments, for the C macros. Not public API. */
 #pragma once
 
 #define SHMTRACE_PASTE_NOW(a, b) a##b
@@ -11,6 +11,14 @@
 /* The number of arguments after the first, which C11 needs because a list may not be empty. */
 #define SHMTRACE_TENTH(a, b, c, d, e, f, g, h, i, tenth, ...) tenth
 #define SHMTRACE_COUNT_REST(...) SHMTRACE_TENTH(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, 0, unused)
+
+/* `one` for a single argument, and `m` for up to 24. */
+#define SHMTRACE_25TH(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, \
+                      ...)                                                                       \
+  y
+#define SHMTRACE_BY_COUNT(one, m, ...)                                                            \
+  SHMTRACE_25TH(__VA_ARGS__, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, \
+                one, unused)
 
 /* Expands m(index, item) for each argument after the first. */
 #define SHMTRACE_EACH(m, ...) \

@@ -12,6 +12,8 @@
 #endif
 #endif
 
+SHMTRACE_C99_BEGIN
+
 #if defined(__SSE2__) && !defined(SHMTRACE_READS_ARE_CHECKED)
 
 /* A bit for each zero among 16 aligned bytes, which never reach into another page. */
@@ -66,3 +68,5 @@ SHMTRACE_INLINE uint64_t shmtrace_load_short(const char* text, uint64_t length) 
   return SHMTRACE_BYTE(0) | SHMTRACE_BYTE(length / 2) | SHMTRACE_BYTE(length - 1);
 #undef SHMTRACE_BYTE
 }
+
+SHMTRACE_C99_END

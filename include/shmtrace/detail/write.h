@@ -13,11 +13,10 @@
 extern "C" {
 #endif
 
-/* A number, or a string with its length in `bits`. */
-struct shmtrace_value {
-  uint64_t bits;
-  const char* text;
-};
+SHMTRACE_C99_BEGIN
+
+/* Takes an integer of any type, signed or not, without a warning. Its low half is kept. */
+__extension__ typedef __int128 shmtrace_any_integer;
 
 /* An event that has not been written yet. */
 struct shmtrace_event {
@@ -236,6 +235,8 @@ SHMTRACE_INLINE void shmtrace_heartbeat_pause(void) SHMTRACE_NOEXCEPT {
   shmtrace_this_thread.last_heartbeat = 0;
 #endif
 }
+
+SHMTRACE_C99_END
 
 #ifdef __cplusplus
 }

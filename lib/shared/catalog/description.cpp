@@ -1,6 +1,46 @@
 #include "shared/catalog/description.hpp"
 
 namespace shmtrace::catalog {
+namespace {
+
+void encode_relations(ByteWriter& out, const std::vector<Relation>& relations) {
+  out.number(relations.size());
+  for (const Relation& relation : relations) encode(out.number(relation.argument), relation.type);
+}
+
+std::vector<Relation> decode_relations(ByteReader& in, const Description& description) {
+  std::vector<Relation> relations(in.number(UINT8_MAX));
+  for (Relation& relation : relations) {
+    relation.argument = in.number32();
+    if (relation.argument >= description.arguments.size()) {
+      throw Error("a related object is in an argument that does not exist");
+    }
+    relation.type = decode_type(in);
+  }
+  return relations;
+}
+
+/// Readers rely on a form's arguments. One that lacks them, or is of a later version, is plain.
+Form checked_form(std::uint64_t number, const Description& description) {
+  const std::vector<Argument>& arguments = description.arguments;
+  const bool starts_with_number = !arguments.empty() && arguments[0].type != Type::string;
+  const bool has_role = description.role != Role::none;
+  switch (number) {
+    case SHMTRACE_FORM_SCOPE:
+      return description.role == Role::ends ||
+                     (description.role == Role::begins && starts_with_number)
+                 ? Form::scope
+                 : Form::tracepoint;
+    case SHMTRACE_FORM_GAUGE:
+      return starts_with_number && !has_role ? Form::gauge : Form::tracepoint;
+    case SHMTRACE_FORM_LOG:
+      return has_role ? Form::tracepoint : Form::log;
+    default:
+      return Form::tracepoint;
+  }
+}
+
+}  // namespace
 
 void encode(ByteWriter& out, const NamedType& type) {
   out.text(type.name).number(static_cast<std::uint8_t>(type.prefix));
@@ -24,11 +64,12 @@ void encode(ByteWriter& out, const Description& description) {
     out.number(argument.enumerators.size());
     for (const Enumerator& named : argument.enumerators) out.number(named.value).text(named.name);
   }
-  out.number(description.relations.size());
-  for (const Relation& relation : description.relations) {
-    encode(out.number(relation.argument), relation.type);
-  }
+  encode_relations(out, description.relations);
   out.number(static_cast<std::uint8_t>(description.owner_prefix));
+  encode_relations(out, description.remote_parents);
+  encode_relations(out, description.waits);
+  out.number(static_cast<std::uint64_t>(description.form));
+  out.text(description.log.format).text(description.log.file).number(description.log.line);
 }
 
 Description decode_description(ByteReader& in) {
@@ -50,15 +91,15 @@ Description decode_description(ByteReader& in) {
       argument.enumerators.push_back({in.number(), std::string(in.text())});
     }
   }
-  description.relations.resize(in.number(UINT8_MAX));
-  for (Relation& relation : description.relations) {
-    relation.argument = in.number32();
-    if (relation.argument >= description.arguments.size()) {
-      throw Error("a parent is in an argument that does not exist");
-    }
-    relation.type = decode_type(in);
-  }
+  description.relations = decode_relations(in, description);
   description.owner_prefix = static_cast<char>(in.number(UINT8_MAX));
+  if (in.at_end()) return description;  // Version 1.0 ends here.
+  description.remote_parents = decode_relations(in, description);
+  description.waits = decode_relations(in, description);
+  description.form = checked_form(in.number(), description);
+  description.log.format = in.text().substr(0, kMaxFormatBytes);
+  description.log.file = in.text().substr(0, kMaxFormatBytes);
+  description.log.line = in.number32();
   return description;
 }
 

@@ -1,6 +1,7 @@
 // What a tracepoint's records mean. Segments and recordings store descriptions in one encoding.
 #pragma once
 
+#include <shmtrace/detail/site.h>
 #include <shmtrace/runtime.h>
 
 #include <array>
@@ -33,6 +34,26 @@ enum class Type : std::uint8_t {
                                                       "double",   "pointer", "string"};
   return kNames[static_cast<std::size_t>(type)];
 }
+
+/// Which macro a tracepoint comes from.
+enum class Form : std::uint8_t {
+  tracepoint = SHMTRACE_FORM_TRACEPOINT,
+  /// A scope's begin or end. Its object's type has the scope's name. A begin's first argument is
+  /// SHMTRACE_FRAME, and a second one is the parent.
+  scope = SHMTRACE_FORM_SCOPE,
+  gauge = SHMTRACE_FORM_GAUGE,  ///< Its one argument is the level.
+  log = SHMTRACE_FORM_LOG,
+};
+inline constexpr char kScopePrefix = '_';
+
+/// What a log's arguments are for, and where it stands. A file's format may be any text.
+struct LogSite {
+  std::string format;
+  std::string file;
+  std::uint32_t line = 0;
+  bool operator==(const LogSite&) const = default;
+};
+inline constexpr std::size_t kMaxFormatBytes = 4096;
 
 /// An object type or an owner type. An empty name stands for none.
 struct NamedType {
@@ -76,8 +97,12 @@ struct Description {
   Role role = Role::none;
   NamedType object;
   std::vector<Argument> arguments;
-  std::vector<Relation> relations;
+  std::vector<Relation> relations;  ///< Parents in the same process.
   char owner_prefix = 0;  ///< In SPDK files, where the tracepoint and not the owner has the type.
+  std::vector<Relation> remote_parents = {};  ///< In any process, by the type's name.
+  std::vector<Relation> waits = {};
+  Form form = Form::tracepoint;
+  LogSite log = {};
   bool operator==(const Description&) const = default;
 };
 

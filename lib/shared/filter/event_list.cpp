@@ -16,9 +16,15 @@ UsageError malformed(std::string_view item, const std::string& why) {
                     "; items look like all, bdev, 0x18, bdev:0x3 or BDEV_IO_*");
 }
 
+/// A scope's own name stands for both of its tracepoints.
+const std::string& short_name(const catalog::Description& tracepoint) {
+  return tracepoint.form == catalog::Form::scope ? tracepoint.object.name : tracepoint.name;
+}
+
 bool is_known_name(const std::string& word, Descriptions known) {
   return std::ranges::any_of(known, [&](const catalog::Description& tracepoint) {
-    return lowercase(tracepoint.group) == word || lowercase(tracepoint.name) == word;
+    return lowercase(tracepoint.group) == word || lowercase(tracepoint.name) == word ||
+           lowercase(short_name(tracepoint)) == word;
   });
 }
 
@@ -74,12 +80,16 @@ EventItem::EventItem(std::string_view text, Descriptions known) : typed_(trim(te
 }
 
 bool EventItem::covers(const catalog::Description& tracepoint) const {
+  const auto names = [&](const Part& part, std::uint32_t bit) {
+    return part.covers(bit, tracepoint.name) ||
+           (tracepoint.form == catalog::Form::scope && part.covers(bit, short_name(tracepoint)));
+  };
   if (tracepoints_) {
     return first_.covers(tracepoint.group_number, tracepoint.group) &&
-           tracepoints_->covers(tracepoint.index_in_group, tracepoint.name);
+           names(*tracepoints_, tracepoint.index_in_group);
   }
   // A bare glob is for tracepoints: BDEV_* must not take in all of a group named bdev_nvme.
-  return first_.covers(tracepoint.group_number, tracepoint.name) ||
+  return names(first_, tracepoint.group_number) ||
          std::ranges::count(first_.globs, lowercase(tracepoint.group)) != 0;
 }
 
@@ -91,6 +101,7 @@ std::optional<std::string> EventItem::complaint(Descriptions known) const {
     groups.push_back(tracepoint.group);
     if (!tracepoints_ || first_.covers(tracepoint.group_number, tracepoint.group)) {
       names.push_back(tracepoint.name);
+      if (tracepoint.form == catalog::Form::scope) names.push_back(short_name(tracepoint));
     }
   }
   if (!tracepoints_) groups.insert(groups.end(), names.begin(), names.end());

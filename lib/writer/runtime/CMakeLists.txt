@@ -1,6 +1,7 @@
 shmtrace_library(
-  SOURCES attach.cpp checks.cpp clock.cpp fork.cpp hooks.cpp lifecycle.cpp options.cpp owners.cpp
-    process.cpp registry.cpp segment_file.cpp session.cpp status.cpp switches.cpp write.cpp
+  SOURCES attach.cpp checks.cpp clock.cpp defined.cpp fork.cpp hooks.cpp lifecycle.cpp options.cpp
+    owners.cpp process.cpp registry.cpp segment_file.cpp session.cpp sites.cpp status.cpp
+    switches.cpp write.cpp
   USES base shared/catalog shared/filter_vm shared/filter shared/control
   PACKAGES Threads::Threads)
 

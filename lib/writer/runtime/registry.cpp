@@ -29,38 +29,31 @@ catalog::NamedType copy_type(const shmtrace_object_type* type) {
 
 void copy_argument(const shmtrace_arg_description& from, Description& to) {
   require_name("an argument", from.name);
-  if (from.type > SHMTRACE_TYPE_STRING) throw Error("an argument has an unknown type");
+  if (from.type > SHMTRACE_TYPE_WAITS_FOR) throw Error("an argument has an unknown type");
   if (std::ranges::count(to.arguments, from.name, &catalog::Argument::name) != 0) {
     throw Error("two arguments are named " + in_quotes(from.name));
   }
-  for (const shmtrace_object_type* parent : std::span(from.parents, from.parent_count)) {
-    to.relations.push_back({static_cast<std::uint32_t>(to.arguments.size()), copy_type(parent)});
+  std::vector<catalog::Relation>& relations = from.type == SHMTRACE_TYPE_WAITS_FOR ? to.waits
+                                              : from.type == SHMTRACE_TYPE_REMOTE_PARENT
+                                                  ? to.remote_parents
+                                                  : to.relations;
+  for (const shmtrace_object_type* other : std::span(from.parents, from.parent_count)) {
+    relations.push_back({static_cast<std::uint32_t>(to.arguments.size()), copy_type(other)});
   }
-  if (to.relations.size() > UINT8_MAX) throw Error("it has more than 255 parent types");
-  to.arguments.push_back({from.name, static_cast<catalog::Type>(from.type), from.size});
+  if (relations.size() > UINT8_MAX) throw Error("it has more than 255 parent types");
+  const auto type = from.type > SHMTRACE_TYPE_STRING ? catalog::Type::pointer
+                                                     : static_cast<catalog::Type>(from.type);
+  to.arguments.push_back({from.name, type, from.size});
   for (const shmtrace_enumerator& named : std::span(from.enumerators, from.enumerator_count)) {
     to.arguments.back().enumerators.push_back(
         {static_cast<std::uint64_t>(named.value), std::string(or_empty(named.name))});
   }
 }
 
-Description copy_description(const shmtrace_description& from) {
-  require_name("a tracepoint", from.name);
-  require_name("a group", from.group != nullptr ? from.group->name : nullptr);
-  if (from.group->number >= catalog::kNoGroupNumber) {
-    throw Error("group " + in_quotes(from.group->name) + " has the number " +
-                std::to_string(from.group->number) + ", which is not below 64");
-  }
-  if (from.role > SHMTRACE_ROLE_ENDS) throw Error("it has an unknown role");
-  if (from.arg_count > SHMTRACE_MAX_ARGS) throw Error("it has more than 8 arguments");
-  Description to;
-  to.name = from.name;
-  to.group = from.group->name;
-  to.group_number = from.group->number;
-  to.role = static_cast<catalog::Role>(from.role);
-  if (to.role != catalog::Role::none) to.object = copy_type(from.object_type);
-  for (const auto& argument : std::span(from.args, from.arg_count)) copy_argument(argument, to);
-  return to;
+/// Logs all have one name, and the sites of a gauge or a scope may differ in a type or a parent.
+bool may_share_name(const Description& one, const Description& other) {
+  return one.form != catalog::Form::tracepoint && one.form == other.form &&
+         (one.form == catalog::Form::log || one.group == other.group);
 }
 
 /// Conflicting definitions still register, each under its own number, so no event is lost to one.
@@ -69,7 +62,7 @@ void note_conflicts(const Description& added) {
   for (std::size_t index = 0; index < state.tracepoints.size(); ++index) {
     const Description& other = state.tracepoints[index];
     if (state.users[index] == 0) continue;
-    if (other.name == added.name) {
+    if (other.name == added.name && !may_share_name(other, added)) {
       add_note("tracepoint " + in_quotes(added.name) +
                " has two conflicting definitions; both are traced under that name");
     }
@@ -123,6 +116,43 @@ std::size_t find_or_add(Description description) {
 
 }  // namespace
 
+Description copy_description(const shmtrace_description& from) {
+  require_name("a tracepoint", from.name);
+  require_name("a group", from.group != nullptr ? from.group->name : nullptr);
+  if (from.group->number >= catalog::kNoGroupNumber) {
+    throw Error("group " + in_quotes(from.group->name) + " has the number " +
+                std::to_string(from.group->number) + ", which is not below 64");
+  }
+  if (from.role > SHMTRACE_ROLE_ENDS) throw Error("it has an unknown role");
+  if (from.arg_count > SHMTRACE_MAX_ARGS) throw Error("it has more than 8 arguments");
+  Description to;
+  to.name = from.name;
+  to.group = from.group->name;
+  to.group_number = from.group->number;
+  to.role = static_cast<catalog::Role>(from.role);
+  if (to.role != catalog::Role::none) to.object = copy_type(from.object_type);
+  for (const auto& argument : std::span(from.args, from.arg_count)) copy_argument(argument, to);
+  if (to.role == catalog::Role::none && !to.waits.empty()) {
+    throw Error("it waits for an object, but has no object of its own");
+  }
+  return to;
+}
+
+std::uint32_t register_tracepoint(std::string_view name,
+                                  const std::function<Description()>& describe) {
+  Process& state = process();
+  try {
+    const std::size_t index = find_or_add(describe());
+    ++state.users[index];
+    return state.tracepoints[index].id;
+  } catch (const Error& error) {
+    const std::string text =
+        "tracepoint " + in_quotes(name.substr(0, 64)) + " is never traced: " + error.what();
+    add_note(text);
+    throw Error(text, error.code());
+  }
+}
+
 void require_name(const char* what, const char* name) {
   const std::string_view text = or_empty(name);
   if (text.empty() || text.size() > SHMTRACE_MAX_STRING) {
@@ -171,17 +201,9 @@ int shmtrace_register(shmtrace_tracepoint* tracepoint,
   return guarded([&] {
     Process& state = process();
     const std::lock_guard lock(state.registry_mutex);
-    try {
-      const std::size_t index = find_or_add(copy_description(*description));
-      ++state.users[index];
-      connect(*tracepoint, state.tracepoints[index].id, *state.switches);
-    } catch (const Error& error) {
-      const std::string text = "tracepoint " +
-                               in_quotes(or_empty(description->name).substr(0, 64)) +
-                               " is never traced: " + error.what();
-      add_note(text);
-      throw Error(text, error.code());
-    }
+    const std::uint32_t id = register_tracepoint(or_empty(description->name),
+                                                 [&] { return copy_description(*description); });
+    connect(*tracepoint, id, *state.switches);
   });
 }
 

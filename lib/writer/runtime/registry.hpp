@@ -2,11 +2,23 @@
 // The caller holds Process::registry_mutex.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
+#include <string_view>
 
+#include "shared/catalog/description.hpp"
 #include "shared/catalog/entries.hpp"
 
 namespace shmtrace::runtime {
+
+/// Throws Error unless it is one that can be traced.
+[[nodiscard]] catalog::Description copy_description(const shmtrace_description& from);
+
+/// Adds a user to the tracepoint that `describe` gives, which is added if it is new, and returns
+/// its number. A failure leaves a note that has `name`, and throws Error.
+[[nodiscard]] std::uint32_t register_tracepoint(
+    std::string_view name, const std::function<catalog::Description()>& describe);
 
 /// Appends an entry to the catalog. Throws Error if it is full.
 void add_to_catalog(catalog::EntryKind kind, const ByteWriter& fields);

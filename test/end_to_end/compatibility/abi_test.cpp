@@ -43,6 +43,8 @@ TEST(Abi, StructuresOfTheInterfaceKeepTheirLayout) {
   PIN(shmtrace_description, 48, AT(name, 8), AT(role, 16), AT(object_type, 24), AT(args, 32),
       AT(arg_count, 40));
   PIN(shmtrace_tracepoint, 24, AT(switch_distance, 8), AT(id, 16));
+  PIN(shmtrace_site, 104, AT(load, 48), AT(group, 56), AT(text, 64), AT(parent, 72), AT(file, 80),
+      AT(line, 88), AT(types, 92), AT(count, 96), AT(form, 98), AT(is_loaded, 100));
   PIN(shmtrace_value, 16, AT(text, 8));
   PIN(shmtrace_event, 160, AT(tsc, 8), AT(object, 16), AT(size, 24), AT(args, 32));
   PIN(shmtrace_thread, 64, AT(block, 8), AT(last_heartbeat, 16), AT(stall_ticks, 24),
@@ -104,7 +106,8 @@ TEST(Abi, LibrariesExportExactlyThePinnedSymbols) {
                   "/[BDRT]/ { print $3 }'");
   EXPECT_THAT(exported.lines(),
               testing::UnorderedElementsAreArray(
-                  test::run({"cat", test::source_path("test/end_to_end/compatibility/symbols.txt")}).lines()));
+                  test::run({"cat", test::source_path("test/end_to_end/compatibility/symbols.txt")})
+                      .lines()));
 }
 
 }  // namespace
