@@ -31,7 +31,8 @@ endif()
 find_package(Threads REQUIRED)
 
 # Lets `target` include the headers of one folder of lib/, and links that folder's library.
-# The folder is reached through a directory of its own, which holds a link to it and nothing else.
+# The folder is reached through a directory of its own, which holds links to its headers and nothing
+# else: not even a folder inside it, which is another library.
 function(shmtrace_use target folder)
   string(REPLACE / _ name ${folder})
   if(NOT TARGET shmtrace_${name})
@@ -63,10 +64,13 @@ endfunction()
 function(shmtrace_library)
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/lib ${CMAKE_CURRENT_SOURCE_DIR})
   string(REPLACE / _ name ${folder})
-  set(link ${PROJECT_BINARY_DIR}/layers/${name}/lib/${folder})
-  cmake_path(GET link PARENT_PATH parent)
-  file(MAKE_DIRECTORY ${parent})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${link} SYMBOLIC)
+  set(links ${PROJECT_BINARY_DIR}/layers/${name}/lib/${folder})
+  file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${links})
+  file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.h *.hpp)
+  foreach(header IN LISTS headers)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${header} ${links}/${header} SYMBOLIC)
+  endforeach()
   set_property(GLOBAL APPEND PROPERTY SHMTRACE_LAYERS ${folder})
 
   add_library(shmtrace_${name} STATIC)
