@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the benchmarks in this build and in release 1.0.0 by turns, and prints the ratios. The status is 1
 # if any is more than 5% slower here, or cannot be measured.
-# Usage: benchmarks/against-release.sh [BENCHMARK...]      Default: each folder of benchmarks/ that can
+# Usage: benchmarks/against-release.sh [BENCHMARK...]      Default: all, in about three minutes
 set -euo pipefail
 here=$(realpath "$(dirname "$0")")
 SHMTRACE_RELEASE_BUILD=$("$here/../scripts/build-release.sh")
@@ -11,9 +11,7 @@ export SHMTRACE_RELEASE_BUILD
 failed=()
 for name in "$@"; do
   echo "== $name (at $SECONDS s)"
-  script=$here/$name/run.sh
-  [[ ! -f $here/against_release/$name.sh ]] || script=$here/against_release/$name.sh
-  "$script" --against-release || failed+=("$name")
+  "$here/$name/run.sh" --against-release || failed+=("$name")
 done
 if ((${#failed[@]} > 0)); then
   echo "Slower or not measured: ${failed[*]} (after $SECONDS s)"

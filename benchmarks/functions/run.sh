@@ -6,6 +6,24 @@ source "$(dirname "$0")/../common.sh"
 program=$benchmarks/calls_benchmark
 hooks=$build/lib/libshmtrace-functions.so
 
+# One program meets both builds' hooks.
+costs() {
+  local hooks=$build/lib/libshmtrace-functions.so
+  LD_PRELOAD=$hooks "$program" 10000000 | awk '{ print $1, "switched off: ns" }'
+  LD_PRELOAD=$hooks SHMTRACE_FUNCTIONS=1 "$program" 3000000 | awk '{ print $1, "traced call: ns" }'
+  shmtrace clean &>/dev/null
+}
+
+# The loader only warns of a library that it cannot preload, and then glibc's hooks would be timed.
+"$tools/shmtrace_record" -q -f "$scratch/calls.trace" -- env LD_PRELOAD="$hooks" SHMTRACE_FUNCTIONS=1 "$program" 100 >/dev/null
+(($(events_in "$scratch/calls.trace") >= 200)) || fail "$hooks does not trace the calls"
+
+if against_release; then
+  rounds=9 compare_costs costs
+  conclude
+  exit
+fi
+
 for _ in {1..11}; do
   "$program" 50000000 >>"$scratch/glibc"
   LD_PRELOAD=$hooks "$program" 50000000 >>"$scratch/off"
@@ -17,13 +35,13 @@ for _ in {1..11}; do
   fi
 done
 
-read -r on two_reads < <(median <"$scratch/on")
-read -r off _ < <(median <"$scratch/off")
-read -r glibc _ < <(median <"$scratch/glibc")
+median <"$scratch/on" | read -r on two_reads
+median <"$scratch/off" | read -r off _
+median <"$scratch/glibc" | read -r glibc _
 echo "traced call: $on ns, $(calculate "$on / $two_reads") x two counter reads ($two_reads ns)"
 echo "switched off: $off ns, $(calculate "$off / $glibc") x glibc's empty hooks ($glibc ns)"
 if [[ -f $scratch/uftrace ]]; then
-  read -r uftrace _ < <(median <"$scratch/uftrace")
+  median <"$scratch/uftrace" | read -r uftrace _
   echo "traced call: $(calculate "$on / $uftrace") x uftrace ($uftrace ns)"
 else
   echo "uftrace is not installed, so it is skipped"

@@ -4,7 +4,18 @@ set -euo pipefail
 # shellcheck source=benchmarks/common.sh
 source "$(dirname "$0")/../common.sh"
 
-"$benchmarks/tracepoint_benchmark" --recorder="$tools/shmtrace_record"
+costs() {
+  tracepoint_benchmark --benchmark_repetitions=7 --benchmark_min_time=0.01 |
+    awk 'NF == 3 && $1 != "floor" && $3 + 0 > 0 { print $3, $1 ": x floor" }'
+}
+
+if against_release; then
+  compare_costs costs
+  conclude
+  exit
+fi
+
+"$benchmarks/tracepoint_benchmark"
 
 instructions() {
   SHMTRACE_CLOCK=counter valgrind --tool=callgrind --callgrind-out-file=/dev/null \
@@ -15,5 +26,7 @@ require valgrind
 printf '\n%-22s %s\n' case 'instructions, with the loop and block changes'
 for case in enabled enabled_c disabled filter_rejects filter_accepts; do
   # The difference of two runs leaves out the start-up.
-  printf '%-22s %s\n' "$case" "$(calculate "($(instructions "$case" 2000000) - $(instructions "$case" 1000000)) / 1e6")"
+  short=$(number "the count of $case" "$(instructions "$case" 1000000)")
+  long=$(number "the count of $case" "$(instructions "$case" 2000000)")
+  printf '%-22s %s\n' "$case" "$(calculate "($long - $short) / 1e6")"
 done
