@@ -15,9 +15,17 @@ namespace {
 
 using Kind = Flag::Kind;
 
+/// CLI11 splits "[a,b]" into a list. No word of a command line holds this, which hides the bracket.
+constexpr char kGuard = '\0';
+
+std::string unguarded(std::string word) {
+  if (word.ends_with(kGuard)) word.pop_back();
+  return word;
+}
+
 void declare(CLI::App& parser, const Flag& flag) {
   const auto store_each = [&flag](const CLI::results_t& values) {
-    for (const std::string& value : values) flag.store(value);
+    for (const std::string& value : values) flag.store(unguarded(value));
     return true;
   };
   if (flag.kind == Kind::toggle) {
@@ -72,6 +80,9 @@ bool parse(const Flags& flags, const Usage& usage, std::vector<std::string> word
   parser.allow_extras();
   for (const Flag& flag : flags.all()) declare(parser, flag);
   spell_out_values(flags, words);
+  for (std::string& word : words) {
+    if (word.ends_with(']')) word += kGuard;
+  }
   std::reverse(words.begin(), words.end());
   const std::string advice = " (see `" + usage.program + " --help`)";
   try {
@@ -86,7 +97,7 @@ bool parse(const Flags& flags, const Usage& usage, std::vector<std::string> word
     throw UsageError(error.what() + advice);
   }
   for (const std::string& word : parser.remaining()) {
-    if (word != "--") throw UsageError(unknown_word(flags, word) + advice);
+    if (word != "--") throw UsageError(unknown_word(flags, unguarded(word)) + advice);
   }
   return true;
 }

@@ -4,7 +4,6 @@
 #include <csignal>
 #include <cstdio>
 
-#include "base/clock.hpp"
 #include "base/stream_write.hpp"
 #include "base/strings.hpp"
 #include "output/common/buffer.hpp"
@@ -77,24 +76,6 @@ void declare_segment_flags(Flags& flags, input::Wanted& wanted) {
   flags.text("-s,--name", "NAME", wanted.name, "The application's name");
   flags.number("-p,--pid", "PID", wanted.pid, "Its process id");
   flags.number("-i,--shm-id", "ID", wanted.shm_id, "Its segment id");
-}
-
-std::optional<input::Segment> wait_for_segment(const input::Wanted& wanted,
-                                               std::uint64_t since_wall_ns) {
-  constexpr std::uint64_t kNapNs = 2'000'000;
-  for (; stop_signal() == 0; sleep_ns(kNapNs)) {
-    std::vector<input::Segment> found = input::find_segments(wanted);
-    std::erase_if(found, [&](const input::Segment& each) {
-      return !each.trouble.empty() ||
-             (each.is_live != true && each.started_wall_ns <= since_wall_ns);
-    });
-    if (std::ranges::count(found, true, &input::Segment::is_live) > 1) {
-      model::Problems unheard;
-      return input::choose_segment(wanted, unheard);  // Lists them in its error.
-    }
-    if (!found.empty()) return found.front();
-  }
-  return std::nullopt;
 }
 
 }  // namespace shmtrace::app

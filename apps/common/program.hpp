@@ -38,9 +38,4 @@ void catch_stop_signals();
 /// -s, -p and -i.
 void declare_segment_flags(Flags& flags, input::Wanted& wanted);
 
-/// Waits for a matching segment that is live, or that started after `since_wall_ns`. Nothing if a
-/// signal asks to stop first.
-[[nodiscard]] std::optional<input::Segment> wait_for_segment(const input::Wanted& wanted,
-                                                             std::uint64_t since_wall_ns);
-
 }  // namespace shmtrace::app

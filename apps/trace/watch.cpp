@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/clock.hpp"
 #include "capture/watch/files.hpp"
 #include "common/kernel_flags.hpp"
 #include "output/common/buffer.hpp"
 #include "output/common/sink.hpp"
+#include "read/input/arrivals.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 
@@ -97,27 +96,11 @@ class Watch : public Command {
     }
   }
 
-  /// The first that is live or has started since the last look, and has not been watched.
-  std::optional<input::Segment> next_segment(model::Problems& problems) {
-    std::vector<input::Segment> found = input::find_segments(trace_.choice.wanted());
-    std::erase_if(found, [&](const input::Segment& each) {
-      return !each.trouble.empty() ||
-             (each.is_live != true && (each.is_spdk || each.started_wall_ns <= newest_start_ns_));
-    });
-    if (std::ranges::count(found, true, &input::Segment::is_live) > 1) {
-      return input::choose_segment(trace_.choice.wanted(), problems);  // Lists them in its error.
-    }
-    if (found.empty()) return std::nullopt;
-    newest_start_ns_ = std::max(newest_start_ns_, found.front().started_wall_ns);
-    return found.front();
-  }
-
   void follow_restarts(model::Problems& problems) {
-    constexpr std::uint64_t kNapNs = 5'000'000;
-    newest_start_ns_ = system_ns(CLOCK_REALTIME);
-    for (bool has_said = is_quiet_; !should_stop(); sleep_ns(kNapNs)) {
+    input::Arrivals arrivals(trace_.choice.wanted(), problems);
+    for (bool has_said = is_quiet_; !should_stop(); sleep_ns(arrivals.nap_ns())) {
       kernel_.prepare(problems);
-      const std::optional<input::Segment> segment = next_segment(problems);
+      const std::optional<input::Segment> segment = arrivals.take_next();
       if (!segment) {
         if (!std::exchange(has_said, true)) say("waiting for the application to start");
         continue;
@@ -163,7 +146,6 @@ class Watch : public Command {
   capture::WatchTotals totals_;
   std::uint64_t duration_ns_ = 0;
   std::uint64_t start_ns_ = 0;
-  std::uint64_t newest_start_ns_ = 0;
   bool waits_ = false;
   bool is_quiet_ = false;
   bool is_output_closed_ = false;

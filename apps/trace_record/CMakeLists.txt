@@ -1,4 +1,4 @@
 shmtrace_tool(shmtrace_record
-  SOURCES child.cpp main.cpp
+  SOURCES child.cpp descendants.cpp main.cpp
   USES base shared/catalog shared/filter base/output model formats/recording formats/ftrace/text
     read/input capture/record)

@@ -1,6 +1,7 @@
 #include "trace_record/child.hpp"
 
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,13 +12,16 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "common/program.hpp"
+#include "trace_record/descendants.hpp"
 
 namespace shmtrace::app {
 
-Child::Child(const std::vector<std::string>& command, const std::string& event_list)
+Child::Child(const std::vector<std::string>& command, const Options& options)
     : token_(std::uint64_t{std::random_device()()} << 32 | static_cast<std::uint32_t>(getpid())) {
+  for (const input::Segment& each : arrivals_.look()) judge(each);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // So that a daemon stays our descendant.
   setenv("SHMTRACE_LAUNCH_TOKEN", std::to_string(token_).c_str(), 1);
-  if (!event_list.empty()) setenv("SHMTRACE_ENABLE", event_list.c_str(), 1);
+  if (!options.event_list.empty()) setenv("SHMTRACE_ENABLE", options.event_list.c_str(), 1);
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -32,29 +36,56 @@ Child::Child(const std::vector<std::string>& command, const std::string& event_l
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigdefault(&attributes, &restored);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (options.prints_to_stderr)
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   const int error =
-      posix_spawnp(&pid_, arguments[0], nullptr, &attributes, arguments.data(), environ);
+      posix_spawnp(&pid_, arguments[0], &actions, &attributes, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw system_error("cannot run " + command[0], error);
 }
 
-std::vector<input::Segment> Child::segments() const {
-  std::vector<input::Segment> found = input::find_segments();
-  std::erase_if(found, [&](const input::Segment& each) { return each.launch_token != token_; });
-  return found;
+bool Child::judge(const input::Segment& segment) {
+  arrivals_.take(segment);
+  return judged_.emplace(segment.inode, segment.is_spdk ? 0 : segment.started_wall_ns).second;
+}
+
+bool Child::has_written(const input::Segment& segment) {
+  if (!segment.is_spdk) return segment.launch_token == token_;
+  if (is_used_by_descendant(segment.path)) return true;
+  // One that came and went between two looks leaves nothing to tell its writer by.
+  const std::optional<input::Segment> now = input::examine_segment(segment.path);
+  if (now && now->is_live == false) return true;
+  stranger_ = segment.path;
+  return false;
+}
+
+std::optional<input::Segment> Child::take_segment() {
+  for (const input::Segment& each : arrivals_.look()) {
+    if (judge(each) && has_written(each)) return each;
+  }
+  return std::nullopt;
 }
 
 bool Child::has_exited() {
-  if (status_) return true;
-  if (stop_signal() != 0 && !is_stop_from_terminal() && !std::exchange(has_been_signalled_, true)) {
+  if (!status_ && stop_signal() != 0 && !is_stop_from_terminal() &&
+      !std::exchange(has_been_signalled_, true)) {
     kill(pid_, stop_signal());
   }
   int status = 0;
-  const pid_t result = waitpid(pid_, &status, WNOHANG);
-  if (result == pid_) status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  if (result < 0 && errno == ECHILD) status_ = kFailure;
+  pid_t ended = 0;
+  while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+    if (ended == pid_ && !status_)
+      status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  }
+  has_descendants_ = ended == 0;
+  if (!has_descendants_ && !status_) status_ = kFailure;
   return status_.has_value();
 }
+
+bool Child::has_left_processes() { return has_exited() && has_descendants_; }
 
 int Child::wait() {
   while (!has_exited()) sleep_ns(2'000'000);

@@ -97,7 +97,8 @@ class ProgressLine {
   std::uint64_t start_ns_ = system_ns();
 };
 
-void warn_of_missing_events(const recording::Writer& writer, const model::TraceInfo& info) {
+/// Returns whether the application wrote any.
+bool warn_of_missing_events(const recording::Writer& writer) {
   model::Account own;
   std::uint64_t lost_in_kernel = 0;
   for (const model::Account& account : writer.accounts().sorted()) {
@@ -106,7 +107,6 @@ void warn_of_missing_events(const recording::Writer& writer, const model::TraceI
     own.kept += account.kept + account.cleared;
     own.lost += account.lost;
   }
-  if (own.written() == 0) warn_of_no_events(info);
   if (own.lost != 0) {
     say(
         fmt::format("{} events were lost, and the recording marks where; start it earlier, or give "
@@ -119,9 +119,10 @@ void warn_of_missing_events(const recording::Writer& writer, const model::TraceI
                     "--kernel-buffer, or choose fewer with --kernel=EVENTS",
                     lost_in_kernel));
   }
+  return own.written() != 0;
 }
 
-void record_into(File file, const Options& options, model::LiveSource& source,
+bool record_into(File file, const Options& options, model::LiveSource& source,
                  const std::function<bool()>& should_stop) {
   // Not every file system can, and on a descriptor of the shell's the lock would outlive us.
   if (!is_written_in_place(options.output))
@@ -137,74 +138,123 @@ void record_into(File file, const Options& options, model::LiveSource& source,
     };
     capture::record(source, writer, {is_over, [&] { progress.show(writer); }});
   } catch (const Error& error) {
-    throw Error(fmt::format("{}; {} keeps what was recorded before", error.what(), options.output));
+    throw Error(fmt::format("{}; {} keeps what was recorded before", error.what(),
+                            options.output == "-" ? "the stream" : options.output));
   }
   if (!options.is_quiet) print_error(summarise(writer, options.output));
   for (const std::string& note : source.info().notes) source.problems().warn(note);
-  warn_of_missing_events(writer, source.info());
+  return warn_of_missing_events(writer);
 }
 
-void record(const Options& options, model::LiveSource& source,
+/// Returns whether the application wrote any events.
+bool record(const Options& options, model::LiveSource& source,
             const std::function<bool()>& should_stop) {
   check_output(options.output);
-  const auto fill = [&](File file) { record_into(std::move(file), options, source, should_stop); };
-  write_output(options.output, fill, Appears::at_once);
+  bool has_events = false;
+  write_output(
+      options.output,
+      [&](File file) { has_events = record_into(std::move(file), options, source, should_stop); },
+      Appears::at_once);
+  return has_events;
+}
+
+input::Segment wait_for_segment(const input::Wanted& wanted, model::Problems& problems) {
+  for (input::Arrivals arrivals(wanted, problems); stop_signal() == 0;
+       sleep_ns(arrivals.nap_ns())) {
+    if (const auto segment = arrivals.take_next()) return *segment;
+  }
+  throw Error("stopped before the application started; nothing was recorded");
 }
 
 int record_process(Options& options, model::Problems& problems) {
-  const std::optional<input::Segment> segment =
-      options.waits ? wait_for_segment(options.wanted, system_ns(CLOCK_REALTIME))
-                    : input::choose_segment(options.wanted, problems);
-  if (!segment) throw Error("stopped before the application started; nothing was recorded");
-  const auto source = options.kernel.add_to(input::open_live(segment->path, problems));
-  record(options, *source, [] { return stop_signal() != 0; });
+  const input::Segment segment = options.waits ? wait_for_segment(options.wanted, problems)
+                                               : input::choose_segment(options.wanted, problems);
+  const auto source = options.kernel.add_to(input::open_live(segment.path, problems));
+  if (!record(options, *source, [] { return stop_signal() != 0; }))
+    warn_of_no_events(source->info());
   return kSuccess;
 }
 
-std::optional<input::Segment> first_segment_of(Child& child) {
-  for (;; sleep_ns(500'000)) {
-    const bool was_over = child.has_exited();
-    const std::vector<input::Segment> found = child.segments();
-    if (!found.empty()) return found.front();
-    if (was_over) return std::nullopt;
+/// Waits for as long as the command, or a process that it left behind, may yet create one.
+std::optional<input::Segment> next_segment_of(Child& child, const Options& options) {
+  const std::uint64_t start_ns = system_ns();
+  for (bool has_said = options.is_quiet;; sleep_ns(child.nap_ns())) {
+    const bool had_exited = child.has_exited();
+    const bool was_daemon = had_exited && child.has_left_processes();
+    if (auto segment = child.take_segment()) return segment;
+    if (!had_exited) continue;
+    const bool is_late = options.duration_ns != 0 && system_ns() - start_ns >= options.duration_ns;
+    if (!was_daemon || is_late || stop_signal() != 0) return std::nullopt;
+    if (!std::exchange(has_said, true))
+      say("the command left a process in the background; waiting for that to trace");
   }
 }
 
-void record_child(Options& options, Child& child, const input::Segment& segment,
-                  model::Problems& problems) {
-  const auto source = options.kernel.add_to(input::open_live(segment.path, problems));
-  // After a signal the command's shutdown is recorded too. A daemon outlives the command.
-  record(options, *source, [&] { return child.has_exited() && stop_signal() != 0; });
-  if (options.event_list.empty()) return;
-  const auto& known = source->info().tracepoints;
+void complain_of_event_list(const std::string& list, const input::Segment& segment,
+                            const model::TraceInfo& info) {
+  if (list.empty()) return;
+  if (segment.is_spdk) return say("-e does not reach SPDK; give the command its own -e");
   for (const std::string& complaint :
-       filter::EventList(options.event_list, known).complaints(known))
+       filter::EventList(list, info.tracepoints).complaints(info.tracepoints))
     say("-e: " + complaint);
 }
 
+void record_child(Options& options, Child& child, model::Problems& problems) {
+  std::optional<input::Segment> segment = next_segment_of(child, options);
+  if (!segment) {
+    throw Error(fmt::format(
+        "{} created no segment in {}, so nothing was recorded; {}", options.command[0],
+        segment_directory(),
+        child.stranger().empty()
+            ? "is it linked with shmtrace or SPDK, and did its tracer start?"
+            : "if " + child.stranger() + " is its own, record that with --wait and -s"));
+  }
+  const std::uint64_t start_ns = system_ns();
+  while (segment) {
+    const auto source = options.kernel.add_to(input::open_live(segment->path, problems));
+    // After a signal the command's shutdown is recorded too. A daemon outlives the command.
+    const bool has_events =
+        record(options, *source, [&] { return child.has_exited() && stop_signal() != 0; });
+    const bool is_late = options.duration_ns != 0 && system_ns() - start_ns >= options.duration_ns;
+    // A process that starts its tracer and then turns into a daemon leaves its events to the next.
+    const bool goes_on = !has_events && !is_late && !is_written_in_place(options.output);
+    const input::Segment recorded =
+        *std::exchange(segment, goes_on ? next_segment_of(child, options) : std::nullopt);
+    if (segment) {
+      unlink(options.output.c_str());  // Or it would take the place of the earlier run's file.
+      continue;
+    }
+    if (!has_events) warn_of_no_events(source->info());
+    complain_of_event_list(options.event_list, recorded, source->info());
+  }
+}
+
 int record_command(Options& options, model::Problems& problems) {
-  Child child(options.command, options.event_list);
-  std::optional<input::Segment> segment;
+  const auto would_mix = [&](int fd) {
+    return is_written_to(options.output, fd) && !is_written_to("/dev/null", fd);
+  };
+  if (would_mix(STDERR_FILENO)) {
+    throw UsageError(
+        "the command's messages would end up in the recording; keep standard error apart from "
+        "standard output, or name a file");
+  }
+  Child child(options.command, {options.event_list, would_mix(STDOUT_FILENO)});
   int status = kSuccess;
   try {
-    segment = first_segment_of(child);
-    if (!segment) {
-      throw Error(
-          fmt::format("{} created no segment in {}, so nothing was recorded; is it linked with "
-                      "shmtrace, and did its tracer start?",
-                      options.command[0], segment_directory()));
-    }
-    record_child(options, child, *segment, problems);
+    record_child(options, child, problems);
   } catch (const Error& error) {
     say(error.what());
     status = kFailure;
   }
   const int child_status = child.wait();
-  for (const input::Segment& other : child.segments()) {
-    if (segment && other.started_wall_ns == segment->started_wall_ns && other.pid == segment->pid)
-      continue;
-    say("the command also wrote " + other.path +
+  const bool has_left_processes = child.has_left_processes();
+  while (const auto other = child.take_segment()) {
+    say("the command also wrote " + other->path +
         ", which is not in the recording; save it with `shmtrace snapshot -f`");
+  }
+  if (has_left_processes) {
+    say("the command left a process running, whose later events are not in the recording; record "
+        "it with -s NAME");
   }
   return child_status != kSuccess ? child_status : status;
 }

@@ -67,15 +67,6 @@ std::string MetadataEncoder::encode_new(const TraceInfo& info) {
       add(EntryKind::owner_type, fields);
     }
   }
-  for (const Owner* owner :
-       info.owners.changed_since(std::exchange(owners_version_, info.owners.version()))) {
-    // `until` + 1, so that "for ever" takes one byte.
-    add(EntryKind::owner, ByteWriter()
-                              .number(owner->handle)
-                              .number(owner->since)
-                              .number(owner->until + 1)
-                              .text(owner->description));
-  }
   for (; notes_ < info.notes.size(); ++notes_) {
     add(EntryKind::note, ByteWriter().text(info.notes[notes_]));
   }
@@ -94,6 +85,13 @@ void MetadataEncoder::skip_old_clock_pairs(const TraceInfo& info) {
   clock_pairs_ = std::max(info.clock_pairs.size(), kKept) - kKept;
 }
 
+std::string encode_owner(const Owner& owner) {
+  ByteWriter fields;
+  // `until` + 1, so that "for ever" takes one byte.
+  fields.number(owner.handle).number(owner.since).number(owner.until + 1).text(owner.description);
+  return make_entry(EntryKind::owner, fields);
+}
+
 std::string encode_sizes(const std::map<std::uint32_t, std::uint64_t>& sizes) {
   ByteWriter fields;
   fields.number(sizes.size());
@@ -107,7 +105,7 @@ void MetadataDecoder::operator()(EntryKind kind, ByteReader& in) {
       info_.process = decode_process(in);
       break;
     case EntryKind::state:
-      info_.state = static_cast<RunState>(in.number(static_cast<std::uint64_t>(RunState::crashed)));
+      info_.state = static_cast<RunState>(in.number(static_cast<std::uint64_t>(RunState::dead)));
       break;
     case EntryKind::clock_pair:
       if (const abi::ClockPair pair{in.number(), in.number(), in.number()};

@@ -5,12 +5,13 @@
 #include <set>
 #include <string>
 
-#include "shared/catalog/entries.hpp"
 #include "model/trace_info.hpp"
+#include "shared/catalog/entries.hpp"
 
 namespace shmtrace::model {
 
-/// Remembers what it has encoded, so that each call gives only what is new.
+/// Remembers what it has encoded, so that each call gives only what is new. It leaves out the
+/// owners, of which there may be millions.
 class MetadataEncoder {
  public:
   [[nodiscard]] std::string encode_new(const TraceInfo& info);
@@ -23,11 +24,11 @@ class MetadataEncoder {
   std::size_t clock_pairs_ = 0;
   std::size_t tracepoints_ = 0;
   std::size_t owner_types_ = 0;
-  std::uint64_t owners_version_ = 0;
   std::size_t notes_ = 0;
   std::uint64_t attachments_version_ = 0;
 };
 
+[[nodiscard]] std::string encode_owner(const Owner& owner);
 [[nodiscard]] std::string encode_sizes(const std::map<std::uint32_t, std::uint64_t>& sizes);
 
 /// An entry may come more than once, and adds nothing then.

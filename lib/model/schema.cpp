@@ -142,10 +142,10 @@ std::string owner_id(const TraceInfo& info, const Event& event) {
 
 std::string owner_name(const TraceInfo& info, const Event& event) {
   if (event.kind != Kind::tracepoint) return "";
-  const Owner* owner = info.owners.find(event.owner, event.tsc);
-  if (owner != nullptr && !owner->description.empty()) return owner->description;
+  const std::optional<Owner> owner = info.owners.find(event.owner, event.tsc);
+  if (owner && !owner->description.empty()) return owner->description;
   // Where SPDK has descriptions, its id 0 means no owner.
-  return event.owner == 0 && !info.owners.all().empty() ? "" : owner_id(info, event);
+  return event.owner == 0 && !info.owners.empty() ? "" : owner_id(info, event);
 }
 
 }  // namespace shmtrace::model

@@ -9,19 +9,20 @@
 #include <string>
 #include <vector>
 
-#include "shared/catalog/description.hpp"
 #include "model/owners.hpp"
 #include "model/record.hpp"
+#include "shared/catalog/description.hpp"
 
 namespace shmtrace::model {
 
 /// Whose rules objects and owners follow. It survives conversion to a recording.
 enum class Dialect : std::uint8_t { shmtrace, spdk };
 
-enum class RunState : std::uint8_t { unknown, running, exited, crashed };
+/// A dead process never stopped its tracer. A crash, a kill, _exit() and exec() all look alike.
+enum class RunState : std::uint8_t { unknown, running, exited, dead };
 
 [[nodiscard]] constexpr std::string_view name_of(RunState state) noexcept {
-  constexpr std::array<std::string_view, 4> kNames = {"unknown", "running", "exited", "crashed"};
+  constexpr std::array<std::string_view, 4> kNames = {"unknown", "running", "exited", "dead"};
   return kNames[static_cast<std::size_t>(state)];
 }
 

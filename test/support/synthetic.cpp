@@ -60,7 +60,7 @@ std::uint32_t SyntheticTrace::define_child(const std::string& name, char prefix,
 
 std::uint32_t SyntheticTrace::add_owner(const std::string& description) {
   const std::uint32_t handle =
-      abi::owner_handle(1, 0, static_cast<std::uint32_t>(info().owners.all().size()));
+      abi::owner_handle(1, 0, static_cast<std::uint32_t>(info().owners.version()));
   info().owners.add({handle, 0, UINT64_MAX, description});
   return handle;
 }

@@ -17,7 +17,7 @@ Writer::Writer(File file, const model::TraceInfo& info, std::uint64_t max_bytes)
       file_(std::move(file), info.process.tsc_rate, max_bytes),
       // Even one that does not compress then takes a quarter of a part.
       chunk_words_(max_bytes == 0 ? kChunkWords : std::min(kChunkWords, file_.part_bytes() / 32)) {
-  write_metadata(metadata_.encode_new(info_));
+  write_new_metadata();
 }
 
 void Writer::append(std::size_t lane, model::Record records) {
@@ -41,9 +41,18 @@ void Writer::append(std::size_t lane, model::Record records) {
 void Writer::write_waiting(std::size_t lane) {
   LaneState& state = lanes_[lane];
   if (state.waiting.empty()) return;
-  write_metadata(metadata_.encode_new(info_));
+  write_new_metadata();
   state.bytes += write(pack_events(lane, state.waiting));
   state.written = state.appended;
+  if (file_.part_bytes() != 0) {
+    write_owners([&](const model::OwnerVisitor& visit) {
+      model::for_each_record(state.waiting, [&](model::Record record) {
+        if (model::record_id(record[0]) >= model::kFirstKernelId) return;
+        used_owners_.add_event(static_cast<std::uint32_t>(record[0] >> SHMTRACE_RECORD_OWNER_SHIFT),
+                               record[1], visit);
+      });
+    });
+  }
   waiting_words_ -= state.waiting.size();
   state.waiting.clear();
 }
@@ -60,6 +69,25 @@ std::string& Writer::pack_events(std::size_t lane, model::Record records) {
                  .bytes();
   transform_.encode(records, payload_);
   return codec_.pack(ChunkKind::events, static_cast<std::uint32_t>(lane), payload_);
+}
+
+void Writer::write_owners(const std::function<void(const model::OwnerVisitor&)>& choose) {
+  std::string entries;
+  choose([&](const model::Owner& owner) {
+    entries += model::encode_owner(owner);
+    if (entries.size() >= kMetadataChunkBytes) write_metadata(std::exchange(entries, {}));
+  });
+  write_metadata(entries);
+}
+
+void Writer::write_new_metadata() {
+  write_metadata(metadata_.encode_new(info_));
+  const std::uint64_t seen = std::exchange(owners_version_, info_.owners.version());
+  if (seen == owners_version_) return;
+  write_owners([&](const model::OwnerVisitor& visit) {
+    file_.part_bytes() != 0 ? used_owners_.add_changes(visit)
+                            : info_.owners.for_each_since(seen, visit);
+  });
 }
 
 void Writer::write_metadata(std::string_view entries) {
@@ -92,6 +120,7 @@ std::size_t Writer::write(std::string& chunk) {
   std::string held = chunk;  // Starting a part reuses the codec's buffer.
   if (!std::exchange(is_starting_part_, true)) {
     file_.start_part();
+    used_owners_.start_part();
     metadata_ = {};
     metadata_.skip_old_clock_pairs(info_);
     write_metadata(metadata_.encode_new(info_));
@@ -99,12 +128,12 @@ std::size_t Writer::write(std::string& chunk) {
     is_starting_part_ = false;
     if (file_.has_room(held.size())) return write(held);
   }
-  throw Error("the trace's descriptions and owners do not fit in " +
-              format_size(file_.part_bytes()) + ", one part of the file; raise --max-size");
+  throw Error("the trace's descriptions do not fit in " + format_size(file_.part_bytes()) +
+              ", one part of the file; raise --max-size");
 }
 
 void Writer::flush() {
-  write_metadata(metadata_.encode_new(info_));
+  write_new_metadata();
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
     write_waiting(lane);
     if (lanes_.size() * kChunkWords > kMostWaitingWords) lanes_[lane].waiting = model::Words();
@@ -119,6 +148,7 @@ void Writer::finish() {
     again.skip_old_clock_pairs(info_);
     write_metadata(again.encode_new(info_) +
                    model::encode_sizes(info_.sizes.value_or(accounts_.sizes())));
+    write_owners([&](const model::OwnerVisitor& visit) { info_.owners.for_each_since(0, visit); });
   }
   write_checkpoints();
   file_.finish();

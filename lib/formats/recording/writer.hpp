@@ -2,11 +2,12 @@
 
 #include <vector>
 
+#include "formats/recording/chunk_file.hpp"
+#include "formats/recording/transform.hpp"
+#include "formats/recording/used_owners.hpp"
 #include "model/accounts.hpp"
 #include "model/ledger.hpp"
 #include "model/metadata.hpp"
-#include "formats/recording/chunk_file.hpp"
-#include "formats/recording/transform.hpp"
 
 namespace shmtrace::recording {
 
@@ -41,6 +42,8 @@ class Writer {
 
   void write_waiting(std::size_t lane);
   std::string& pack_events(std::size_t lane, model::Record records);
+  void write_owners(const std::function<void(const model::OwnerVisitor&)>& choose);
+  void write_new_metadata();
   void write_metadata(std::string_view entries);
   void write_checkpoints();
   std::size_t write(std::string& chunk);
@@ -52,6 +55,8 @@ class Writer {
   Transform transform_;
   std::string payload_;
   model::MetadataEncoder metadata_;
+  std::uint64_t owners_version_ = 0;
+  UsedOwners used_owners_{info_.owners};
   model::Accounts accounts_;
   std::vector<LaneState> lanes_;
   std::size_t waiting_words_ = 0;

@@ -2,12 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
+#include "base/sparse.hpp"
 #include "base/strings.hpp"
+#include "formats/segment/lanes.hpp"
 #include "model/identity.hpp"
 #include "model/ledger.hpp"
-#include "formats/segment/lanes.hpp"
 
 namespace shmtrace::segment {
 namespace {
@@ -213,15 +213,27 @@ class StillRingLane : public RingLane {
                       "in the rest count as lost",
                       view.file.name(), index, present, slot_.blocks));
     }
-    if (present == slot_.blocks && is_slot_final()) {
-      positions_.resize(std::min(slot_.head, slot_.blocks));
-      std::iota(positions_.begin(), positions_.end(), slot_.head - positions_.size() + 1);
-    } else {
-      find_positions(present);
+    const bool is_final = present == slot_.blocks && is_slot_final();
+    const std::uint64_t used = std::min(slot_.head, slot_.blocks);
+    const std::uint64_t used_end = slot_.offset + used * sizeof(abi::Block);
+    if (is_final) {
+      const Extent data = next_data(view.file, slot_.offset, used_end);
+      if (data.begin == slot_.offset && data.end == used_end) {
+        stretches_.push_back({slot_.head - used + 1, used});
+        return;
+      }
+      report_bad_block(1 + ((data.begin == slot_.offset ? data.end : slot_.offset) - slot_.offset) /
+                               sizeof(abi::Block));
     }
+    find_positions(present);
   }
 
  private:
+  struct Positions {
+    std::uint64_t first;
+    std::uint64_t count;
+  };
+
   /// 0 if the block claims none.
   [[nodiscard]] std::uint64_t position_in(std::uint64_t offset) const {
     abi::BlockHeader header{};
@@ -238,34 +250,40 @@ class StillRingLane : public RingLane {
   }
 
   void find_positions(std::uint64_t blocks) {
-    for (std::uint64_t block = 0; block < blocks; ++block) {
-      const std::uint64_t position = position_in(offset_of(block + 1));
-      if (position == 0) continue;
-      if ((position - 1) % slot_.blocks == block) {
-        positions_.push_back(position);
-      } else {
-        report_bad_block(block + 1);
+    const std::uint64_t end = slot_.offset + blocks * sizeof(abi::Block);
+    for (Extent data{0, slot_.offset}; data.end < end;) {
+      data = next_data(view_.file, data.end, end);
+      data.end = abi::round_up(data.end, sizeof(abi::Block));
+      for (std::uint64_t block = (data.begin - slot_.offset) / sizeof(abi::Block);
+           block < (data.end - slot_.offset) / sizeof(abi::Block); ++block) {
+        add_position(position_in(offset_of(block + 1)), block);
       }
     }
-    std::ranges::sort(positions_);
+    std::ranges::sort(stretches_, {}, &Positions::first);
+  }
+
+  void add_position(std::uint64_t position, std::uint64_t block) {
+    if (position == 0) return;
+    if ((position - 1) % slot_.blocks != block) return report_bad_block(block + 1);
+    if (stretches_.empty() || stretches_.back().first + stretches_.back().count != position)
+      stretches_.push_back({position, 0});
+    ++stretches_.back().count;
   }
 
   bool read_blocks(Words& out) override {
-    if (next_ == positions_.size()) {
+    if (next_ == stretches_.size()) {
       if (!std::exchange(is_finished_, true)) finish(written_at_least_, out);
       return false;
     }
-    std::size_t run = 1;
-    while (run < kBlocksPerRead && next_ + run < positions_.size() &&
-           positions_[next_ + run] == positions_[next_] + run) {
-      ++run;
-    }
-    const auto blocks = copy(positions_[next_], run);
+    Positions& left = stretches_[next_];
+    const auto blocks = copy(left.first, left.count);
     if (blocks.empty()) throw Error(view_.file.name() + " shrank while it was being read");
     for (const abi::Block& block : blocks) {
-      const std::uint64_t position = positions_[next_++];
+      const std::uint64_t position = left.first++;
       if (!take(block, position, out)) note_torn(block.header, position);
     }
+    left.count -= blocks.size();
+    if (left.count == 0) ++next_;
     return true;
   }
 
@@ -286,7 +304,7 @@ class StillRingLane : public RingLane {
                     view_.file.name(), offset_of(position)));
   }
 
-  std::vector<std::uint64_t> positions_;
+  std::vector<Positions> stretches_;
   std::size_t next_ = 0;
   std::uint64_t written_at_least_ = 0;
   bool is_finished_ = false;

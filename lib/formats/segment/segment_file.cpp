@@ -45,7 +45,7 @@ model::RunState run_state(const File& file, const abi::Header& header, bool is_l
   const struct stat status = file.status();
   const bool is_original =
       header.identity.inode == status.st_ino && header.identity.device == status.st_dev;
-  return is_original ? model::RunState::crashed : model::RunState::unknown;
+  return is_original ? model::RunState::dead : model::RunState::unknown;
 }
 
 std::vector<catalog::Description> read_tracepoints(const File& file) {

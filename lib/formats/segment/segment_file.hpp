@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "shared/catalog/description.hpp"
 #include "model/trace_info.hpp"
+#include "shared/catalog/description.hpp"
 
 namespace shmtrace::segment {
 
@@ -19,7 +19,7 @@ namespace shmtrace::segment {
 /// Whether a tracer is writing to this very file. A copy is never live.
 [[nodiscard]] bool is_live(const File& file);
 
-/// A copy of a running process's segment looks like a crashed one's, except for where it is.
+/// A copy of a running process's segment looks like a dead one's, except for where it is.
 [[nodiscard]] model::RunState run_state(const File& file, const abi::Header& header, bool is_live);
 
 [[nodiscard]] std::vector<catalog::Description> read_tracepoints(const File& file);

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/clock.hpp"
-#include "shared/catalog/ringless.hpp"
 #include "formats/segment/segment_file.hpp"
 #include "formats/segment/switch_states.hpp"
 #include "formats/segment/tracer_states.hpp"
+#include "shared/catalog/ringless.hpp"
 
 namespace shmtrace::segment {
 namespace {
@@ -34,7 +34,7 @@ SegmentSource::SegmentSource(File file, model::Problems& problems)
   read_slots();
   read_ringless();
   read_catalog();
-  read_owners();
+  owners_.read(view_.file, header_.identity, view_.was_live, info());
   attach_switch_states(view_.file, info());
   read_tracers();
 }
@@ -91,7 +91,7 @@ void SegmentSource::refresh_metadata() {
   if (!view_.was_live) return;
   read_progress();
   if (header_.progress.catalog_bytes > catalog_read_) read_catalog();
-  if (header_.progress.owner_changes != owner_changes_) read_owners();
+  owners_.read(view_.file, header_.identity, true, info());
   if (header_.progress.modules > modules_) read_tracers();
 }
 
@@ -115,25 +115,6 @@ void SegmentSource::read_catalog() {
   if (view_.has_exited && catalog_read_ < stated) {
     problems().damage(fmt::format("{}: the descriptions are damaged from byte {} on", info().path,
                                   offsetof(abi::Head, catalog) + catalog_read_));
-  }
-}
-
-void SegmentSource::read_owners() {
-  owner_changes_ = header_.progress.owner_changes;
-  const std::uint32_t most = header_.identity.max_owners;
-  std::vector<abi::OwnerEntry> entries(view_.was_live ? std::min(header_.progress.owners, most)
-                                                      : most);
-  view_.file.read_at(abi::owners_offset(header_.identity), entries.data(),
-                     entries.size() * sizeof(abi::OwnerEntry));
-  owner_checksums_.resize(std::max(owner_checksums_.size(), entries.size()));
-  for (std::size_t slot = 0; slot < entries.size(); ++slot) {
-    const abi::OwnerEntry& entry = entries[slot];
-    // One that is caught half written is read again, since its change is counted after it.
-    if (entry.checksum == owner_checksums_[slot] || entry.checksum != abi::checksum_of(entry))
-      continue;
-    owner_checksums_[slot] = entry.checksum;
-    info().owners.add(
-        {entry.handle, entry.since, UINT64_MAX, std::string(field_text(entry.description))});
   }
 }
 

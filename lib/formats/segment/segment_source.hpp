@@ -3,8 +3,9 @@
 #include <functional>
 #include <vector>
 
-#include "model/metadata.hpp"
 #include "formats/segment/lanes.hpp"
+#include "formats/segment/owner_table.hpp"
+#include "model/metadata.hpp"
 
 namespace shmtrace::segment {
 
@@ -26,7 +27,6 @@ class SegmentSource : public model::LiveSource {
   void describe_process();
   void read_progress();
   void read_catalog();
-  void read_owners();
   void read_slots();
   void read_ringless();
   void read_tracers();
@@ -37,9 +37,8 @@ class SegmentSource : public model::LiveSource {
   std::vector<std::function<std::unique_ptr<model::Lane>()>> lanes_;
   std::vector<bool> has_lane_;                                    ///< By slot.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> extents_;  ///< Of the rings, in bytes.
-  std::vector<std::uint64_t> owner_checksums_;
+  OwnerTable owners_;
   std::size_t catalog_read_ = 0;
-  std::uint64_t owner_changes_ = 0;
   std::uint32_t ringless_ = 0;
   std::uint32_t modules_ = 0;
 };

@@ -5,10 +5,10 @@
 #include <csignal>
 
 #include "base/clock.hpp"
-#include "model/ledger.hpp"
 #include "formats/spdk/liveness.hpp"
 #include "formats/spdk/still_source.hpp"
 #include "formats/spdk/tables.hpp"
+#include "model/ledger.hpp"
 
 namespace shmtrace::spdk {
 namespace {
@@ -229,8 +229,8 @@ void LiveSource::refresh_metadata() {
     OwnerUse& use = owner_uses_[id];
     for (model::Owner& owner : read_owners(file_, geometry_, id, 1)) {
       // Others may have had the id in between, so the old one holds only as far as it was seen to.
-      const model::Owner* old = info().owners.find(id, UINT64_MAX);
-      if (old != nullptr && old->since != owner.since) {
+      const auto old = info().owners.find(id, UINT64_MAX);
+      if (old && old->since != owner.since) {
         info().owners.add({id, old->since, use.checked_tsc, old->description});
       }
       info().owners.add(std::move(owner));

@@ -83,8 +83,8 @@ class JsonFormatter : public Formatter {
   [[nodiscard]] Piece make_owner(const Event& event) const {
     const std::string id = owner_id(reader_.info(), event);
     std::string text = id.empty() ? "" : ",\"poller\":" + json_string(id);
-    const model::Owner* owner = reader_.info().owners.find(event.owner, event.tsc);
-    if (owner != nullptr) text += ",\"owner\":" + json_string(owner->description);
+    const auto owner = reader_.info().owners.find(event.owner, event.tsc);
+    if (owner) text += ",\"owner\":" + json_string(owner->description);
     return {text};
   }
 
@@ -151,12 +151,14 @@ std::string json_header(const core::Reader& reader) {
       text += (text.ends_with('[') ? "" : ",") + describe(tracepoint);
   }
   text += R"(],"owners":{)";
-  std::map<std::uint32_t, const model::Owner*> latest;
-  for (const auto& [key, owner] : info.owners.all()) latest[owner.handle] = &owner;
+  std::map<std::uint32_t, model::Owner> latest;
+  info.owners.for_each_since(0, [&](const model::Owner& owner) {
+    if (model::Owner& known = latest[owner.handle]; known.since <= owner.since) known = owner;
+  });
   for (const auto& [handle, owner] : latest) {
     text += fmt::format(R"({}"{}":{})", handle == latest.begin()->first ? "" : ",",
                         model::owner_number(info.process.dialect, handle),
-                        json_string(owner->description));
+                        json_string(owner.description));
   }
   return text + fmt::format(R"(}},"origin_tsc":{},"entries":[)", reader.scale().origin());
 }

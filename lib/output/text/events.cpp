@@ -106,11 +106,11 @@ class TextFormatter : public Formatter {
 
   [[gnu::noinline]] void measure_owners() {
     const model::Owners& owners = reader_.info().owners;
-    for (const model::Owner* owner : owners.changed_since(owners_version_)) {
-      const std::string text = escaped(owner->description);
+    owners.for_each_since(owners_version_, [&](const model::Owner& owner) {
+      const std::string text = escaped(owner.description);
       owner_columns_ = std::max(owner_columns_, display_width(text));
       longest_owner_ = std::max(longest_owner_, text.size());
-    }
+    });
     owners_version_ = owners.version();
     no_owner_ = {std::string(owner_columns_ + 1, ' ')};
   }

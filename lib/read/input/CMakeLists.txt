@@ -1,6 +1,6 @@
-pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive libzstd zlib)
 shmtrace_library(
-  SOURCES discovery.cpp inferred_gaps.cpp open.cpp unpack.cpp
+  SOURCES arrivals.cpp decompress.cpp discovery.cpp inferred_gaps.cpp open.cpp unpack.cpp
   USES base shared/catalog shared/filter shared/control base/output model formats/segment
     formats/recording formats/spdk formats/ftrace/text read/core
   PACKAGES PRIVATE PkgConfig::archive)

@@ -9,15 +9,17 @@
 
 #include "base/strings.hpp"
 #include "base/units.hpp"
-#include "shared/control/dead_segment.hpp"
 #include "formats/segment/segment_file.hpp"
 #include "formats/spdk/geometry.hpp"
 #include "formats/spdk/liveness.hpp"
+#include "shared/control/dead_segment.hpp"
 
 namespace shmtrace::input {
 namespace {
 
 constexpr std::string_view kInfix = "_trace.";
+/// SPDK's plugins for fio name their file "spdk_fio_tracepoints", with no process id.
+constexpr std::string_view kPluginSuffix = "_tracepoints";
 
 void examine_ours(const File& file, Segment& found) {
   found.is_live = segment::is_live(file);
@@ -44,10 +46,63 @@ void examine_spdk(const File& file, Segment& found) {
   if (found.is_live == true) found.state = model::RunState::running;
 }
 
-std::optional<Segment> examine(const std::string& path) {
+std::string describe(const Wanted& wanted) {
+  std::string text;
+  if (!wanted.name.empty()) text += " named " + in_quotes(wanted.name);
+  if (wanted.pid) text += fmt::format(" of process {}", *wanted.pid);
+  if (wanted.shm_id) text += fmt::format(" with id {}", *wanted.shm_id);
+  return text;
+}
+
+std::string as_choices(const std::vector<Segment>& segments) {
+  constexpr std::size_t kMost = 20;
+  std::string text;
+  for (const Segment& each : std::span(segments).last(std::min(segments.size(), kMost))) {
+    const std::string which = each.pid      ? fmt::format(" -p {}", *each.pid)
+                              : each.shm_id ? fmt::format(" -i {}", *each.shm_id)
+                                            : "";
+    text += fmt::format("\n  -s {}{}   ({}, {})", each.name, which, each.state_name(), each.path);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string_view Segment::state_name() const noexcept {
+  if (state != model::RunState::unknown) return model::name_of(state);
+  return is_live ? "dead" : "unknown";
+}
+
+bool Wanted::matches(const Segment& segment) const noexcept {
+  const bool is_short_name = segment.name.ends_with(kPluginSuffix) && !segment.pid &&
+                             segment.name == name + std::string(kPluginSuffix);
+  return (name.empty() || name == segment.name || is_short_name) && (!pid || pid == segment.pid) &&
+         (!shm_id || shm_id == segment.shm_id);
+}
+
+std::optional<Segment> parse_segment_path(const std::string& path) {
+  const std::string file_name = std::filesystem::path(path).filename();
+  Segment segment;
+  segment.path = path;
+  segment.name = file_name;
+  if (file_name.ends_with(kPluginSuffix)) return segment;
+  const std::size_t infix = file_name.rfind(kInfix);
+  if (infix == std::string::npos) return std::nullopt;
+  std::string_view rest = std::string_view(file_name).substr(infix + kInfix.size());
+  const bool has_pid = rest.starts_with("pid");
+  rest.remove_prefix(has_pid ? 3 : 0);
+  const auto number = parse_unsigned(rest.substr(0, rest.find_first_of(".-")));
+  if (!number || *number > INT32_MAX) return std::nullopt;
+  segment.name = file_name.substr(0, infix);
+  (has_pid ? segment.pid : segment.shm_id) = static_cast<std::uint32_t>(*number);
+  return segment;
+}
+
+std::optional<Segment> examine_segment(const std::string& path) {
   std::optional<Segment> found = parse_segment_path(path);
   struct stat status {};
   if (!found || lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  found->inode = status.st_ino;
   found->bytes = static_cast<std::uint64_t>(status.st_size);
   found->started_wall_ns = static_cast<std::uint64_t>(status.st_mtim.tv_sec) * kNsPerSecond +
                            static_cast<std::uint64_t>(status.st_mtim.tv_nsec);
@@ -69,64 +124,22 @@ std::optional<Segment> examine(const std::string& path) {
   return found;
 }
 
-std::string describe(const Wanted& wanted) {
-  std::string text;
-  if (!wanted.name.empty()) text += " named " + in_quotes(wanted.name);
-  if (wanted.pid) text += fmt::format(" of process {}", *wanted.pid);
-  if (wanted.shm_id) text += fmt::format(" with id {}", *wanted.shm_id);
-  return text;
-}
-
-std::string as_choices(const std::vector<Segment>& segments) {
-  constexpr std::size_t kMost = 20;
-  std::string text;
-  for (const Segment& each : std::span(segments).last(std::min(segments.size(), kMost))) {
-    text += fmt::format("\n  -s {} {} {}   ({}, {})", each.name, each.pid ? "-p" : "-i",
-                        each.pid.value_or(each.shm_id.value_or(0)), each.state_name(), each.path);
-  }
-  return text;
-}
-
-}  // namespace
-
-std::string_view Segment::state_name() const noexcept {
-  if (state != model::RunState::unknown) return model::name_of(state);
-  return is_live ? "dead" : "unknown";
-}
-
-bool Wanted::matches(const Segment& segment) const noexcept {
-  return (name.empty() || name == segment.name) && (!pid || pid == segment.pid) &&
-         (!shm_id || shm_id == segment.shm_id);
-}
-
-std::optional<Segment> parse_segment_path(const std::string& path) {
-  const std::string file_name = std::filesystem::path(path).filename();
-  const std::size_t infix = file_name.rfind(kInfix);
-  if (infix == std::string::npos) return std::nullopt;
-  std::string_view rest = std::string_view(file_name).substr(infix + kInfix.size());
-  const bool has_pid = rest.starts_with("pid");
-  rest.remove_prefix(has_pid ? 3 : 0);
-  const auto number = parse_unsigned(rest.substr(0, rest.find_first_of(".-")));
-  if (!number || *number > INT32_MAX) return std::nullopt;
-  Segment segment;
-  segment.path = path;
-  segment.name = file_name.substr(0, infix);
-  (has_pid ? segment.pid : segment.shm_id) = static_cast<std::uint32_t>(*number);
-  return segment;
+void sort_by_age(std::vector<Segment>& segments) {
+  std::ranges::sort(segments, {},
+                    [](const Segment& each) { return std::tie(each.started_wall_ns, each.path); });
 }
 
 std::vector<Segment> find_segments(const Wanted& wanted) {
   std::vector<Segment> segments;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(segment_directory(), error)) {
-    auto segment = examine(entry.path());
+    auto segment = examine_segment(entry.path());
     if (!segment || !wanted.matches(*segment)) continue;
     // Any program may have such a name. It is worth a word only to someone who asked for it.
     if (!segment->is_foreign || !wanted.is_anything()) segments.push_back(std::move(*segment));
   }
   if (error) throw system_error("cannot list " + segment_directory(), error.value());
-  std::ranges::sort(segments, {},
-                    [](const Segment& each) { return std::tie(each.started_wall_ns, each.path); });
+  sort_by_age(segments);
   return segments;
 }
 

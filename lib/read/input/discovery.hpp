@@ -21,12 +21,13 @@ struct Segment {
   /// Nothing if that cannot be told: an SPDK file of another user, or a file that we may not read.
   std::optional<bool> is_live;
   model::RunState state = model::RunState::unknown;
+  std::uint64_t inode = 0;
   std::uint64_t bytes = 0;
   std::uint64_t started_wall_ns = 0;
   std::uint64_t launch_token = 0;
   std::string trouble = {};  ///< Why it cannot be read, if so.
 
-  /// "running", "exited", "crashed", "dead" or "unknown".
+  /// "running", "exited", "dead" or "unknown".
   [[nodiscard]] std::string_view state_name() const noexcept;
 };
 
@@ -40,8 +41,13 @@ struct Wanted {
   [[nodiscard]] bool is_anything() const noexcept { return name.empty() && !pid && !shm_id; }
 };
 
-/// What a file's name says of its process, if it is NAME_trace.pidPID or NAME_trace.ID.
+/// What a file's name says of its process, if it is NAME_trace.pidPID, NAME_trace.ID or
+/// NAME_tracepoints.
 [[nodiscard]] std::optional<Segment> parse_segment_path(const std::string& path);
+
+/// Nothing unless it is a regular file with such a name.
+[[nodiscard]] std::optional<Segment> examine_segment(const std::string& path);
+void sort_by_age(std::vector<Segment>& segments);
 
 /// Oldest first.
 [[nodiscard]] std::vector<Segment> find_segments(const Wanted& wanted = {});

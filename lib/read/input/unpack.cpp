@@ -12,6 +12,7 @@
 #include "base/output/output_file.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
+#include "read/input/decompress.hpp"
 
 namespace shmtrace::input {
 namespace {
@@ -73,34 +74,39 @@ File copy_stream(const File& stream) {
   return std::move(copy).finish();
 }
 
-bool is_packed(const File& file) {
+enum class Packing { none, gzip, zstd, other_compression, archive };
+
+Packing packing_of(const File& file) {
   constexpr std::size_t kTarMagicAt = 257;
-  constexpr std::array kMagics = {"\x1f\x8b\x08"sv,
-                                  "\xfd"
-                                  "7zXZ\0"sv,
-                                  "\x28\xb5\x2f\xfd"sv,
-                                  "\x50\x2a\x4d\x18"sv,
-                                  "BZh"sv,
-                                  "PK\x03\x04"sv};
   const std::string start = file.read_string(0, kTarMagicAt + 5);
-  return std::ranges::any_of(kMagics,
-                             [&](std::string_view magic) { return start.starts_with(magic); }) ||
-         (start.size() > kTarMagicAt && start.substr(kTarMagicAt) == "ustar");
+  if (start.starts_with("\x1f\x8b\x08")) return Packing::gzip;
+  if (start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18"))
+    return Packing::zstd;
+  if (start.starts_with("\xfd\x37zXZ\0"sv) || start.starts_with("BZh"))
+    return Packing::other_compression;
+  const bool is_tar = start.size() > kTarMagicAt && start.substr(kTarMagicAt) == "ustar";
+  return is_tar || start.starts_with("PK\x03\x04") ? Packing::archive : Packing::none;
+}
+
+/// `why` is empty if `copy` is all of the file's content.
+Unpacked conclude(Copy copy, const File& file, const std::string& why) {
+  if (why.empty()) return {std::move(copy).finish()};
+  const std::string failure = "cannot unpack all of " + file.name() + ": " + why;
+  if (copy.is_empty()) throw Error(failure);
+  return {std::move(copy).finish(), failure + "; what it gave is shown, and may be wrong"};
 }
 
 class Archive {
  public:
-  /// Without `may_hold_files` the content is taken as one stream. A trace that starts with zeros
-  /// could otherwise pass for an empty tar file.
-  Archive(const File& file, bool may_hold_files) : file_(file) {
-    archive_read_support_filter_gzip(get());
-    archive_read_support_filter_xz(get());
-    archive_read_support_filter_zstd(get());
-    archive_read_support_filter_bzip2(get());
-    if (may_hold_files) {
+  /// Either files or one compressed stream. Undoing both at once would stop at the file's end,
+  /// short of the stream's checksum.
+  Archive(const File& file, bool holds_files) : file_(file) {
+    if (holds_files) {
       archive_read_support_format_tar(get());
       archive_read_support_format_zip(get());
     } else {
+      archive_read_support_filter_xz(get());
+      archive_read_support_filter_bzip2(get());
       archive_read_support_format_raw(get());
     }
     lseek(file.fd(), 0, SEEK_SET);
@@ -112,6 +118,7 @@ class Archive {
     archive_entry* entry = nullptr;
     while (is_open_) {
       const int result = archive_read_next_header(get(), &entry);
+      if (result == ARCHIVE_EOF) return std::nullopt;
       if (result != ARCHIVE_OK && result != ARCHIVE_WARN) break;
       const char* path = archive_entry_pathname(entry);
       const std::string name = path != nullptr ? path : "";
@@ -119,6 +126,7 @@ class Archive {
           !name.substr(name.rfind('/') + 1).starts_with("._"))
         return name;
     }
+    is_open_ = false;
     return std::nullopt;
   }
 
@@ -135,16 +143,13 @@ class Archive {
       copy.skip_to(static_cast<std::uint64_t>(std::max<la_int64_t>(offset, 0)));
       if (block != nullptr) copy.write({static_cast<const char*>(block), bytes});
     }
-    if (result == ARCHIVE_EOF) return {std::move(copy).finish()};
-    if (copy.is_empty()) throw failure();
-    return {std::move(copy).finish(),
-            std::string(failure().what()) + "; what came before is shown"};
+    return conclude(std::move(copy), file_, result == ARCHIVE_EOF ? "" : failure());
   }
 
-  [[nodiscard]] Error failure() const {
+  [[nodiscard]] bool has_failed() const noexcept { return !is_open_; }
+  [[nodiscard]] std::string failure() const {
     const char* why = archive_error_string(get());
-    return Error("cannot unpack all of " + file_.name() + ": " +
-                 (why != nullptr ? why : "it is damaged"));
+    return why != nullptr ? why : "it is damaged";
   }
 
  private:
@@ -156,19 +161,25 @@ class Archive {
   bool is_open_ = false;
 };
 
-Unpacked unpack_once(const File& file) {
-  Archive files(file, true);
-  if (const auto first = files.next_file()) {
-    Unpacked unpacked = files.extract();
-    if (const auto second = files.next_file()) {
-      throw Error(file.name() + " holds several files (" + *first + ", " + *second +
-                  "); extract the trace and name that");
-    }
-    return unpacked;
+Unpacked unpack_once(const File& file, Packing packing) {
+  if (packing == Packing::gzip || packing == Packing::zstd) {
+    Copy copy(file.name());
+    const std::string why = (packing == Packing::gzip ? gunzip : unzstd)(
+        file, [&](std::string_view bytes) { copy.write(bytes); });
+    return conclude(std::move(copy), file, why);
   }
-  Archive stream(file, false);
-  if (!stream.next_file()) throw stream.failure();
-  return stream.extract();
+  Archive archive(file, packing == Packing::archive);
+  const auto first = archive.next_file();
+  if (!first) {
+    throw Error(archive.has_failed() ? "cannot unpack " + file.name() + ": " + archive.failure()
+                                     : file.name() + " holds no trace, nor any other file");
+  }
+  Unpacked unpacked = archive.extract();
+  if (const auto second = archive.next_file()) {
+    throw Error(file.name() + " holds several files (" + *first + ", " + *second +
+                "); extract the trace and name that");
+  }
+  return unpacked;
 }
 
 File open_seekable(const std::string& path) {
@@ -188,12 +199,13 @@ File open_seekable(const std::string& path) {
 }  // namespace
 
 Unpacked open_unpacked(const std::string& path) {
-  constexpr int kMostLayers = 3;  // A compressed file in a compressed tar file needs two.
+  constexpr int kMostOfEachKind = 3;  // Archives, and compressions.
+  std::array<int, 2> layers{};
   Unpacked result{open_seekable(path)};
-  for (int layer = 0; is_packed(result.file); ++layer) {
-    if (layer == kMostLayers)
+  for (Packing packing{}; (packing = packing_of(result.file)) != Packing::none;) {
+    if (layers[packing == Packing::archive ? 0 : 1]++ == kMostOfEachKind)
       throw Error(path + " holds no trace, or one packed too many times over");
-    Unpacked inner = unpack_once(result.file);
+    Unpacked inner = unpack_once(result.file, packing);
     result = {std::move(inner.file), result.damage.empty() ? inner.damage : result.damage};
   }
   return result;

@@ -12,7 +12,7 @@ inline constexpr std::uint64_t kDefaultMaxUnpacked = std::uint64_t{16} << 30;
 
 struct Unpacked {
   File file;
-  std::string damage = {};  ///< Why the file holds only the first part of its content, if it does.
+  std::string damage = {};  ///< Why the file may not be its whole content, if so.
 };
 
 /// Opens `path`, or standard input for "-". What is packed or cannot seek is copied to a temporary

@@ -1,4 +1,5 @@
 // shmtrace_record beside a running application, which is the test's own process.
+#include <poll.h>
 #include <sched.h>
 #include <unistd.h>
 #include <shmtrace/shmtrace.hpp>
@@ -158,6 +159,31 @@ TEST_F(Recorder, TruncatedSegmentIsReportedAndTheRecordingStaysValid) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, HasSubstr("was truncated"));
   EXPECT_EQ(tool_jsonl({"-f", "out"}).size(), 500U);
+}
+
+TEST_F(Recorder, SecondSignalEndsItThoughNobodyReadsItsPipe) {
+  const Tracer tracer{{.enable = "all", .ring_size = 16 << 20}};
+  write_checked_range(0, 100'000);
+  ASSERT_EQ(mkfifo("out", 0600), 0);
+  const File pipe = File::open("out", O_RDWR);
+  Process recorder(command());
+  ASSERT_TRUE(wait_until([&] {
+    pollfd room{pipe.fd(), POLLOUT, 0};
+    return poll(&room, 1, 0) == 0;
+  }));
+  recorder.signal(SIGINT);
+  const Result result = recorder.stop(SIGTERM);
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("which nobody reads"));
+}
+
+TEST_F(Recorder, MarksAreStoredAsTyped) {
+  const Tracer tracer{{.enable = "all"}};
+  const std::vector<std::string> texts = {"[1,2]", "[a b]", "[[aabb]]", "[]", "{}", "%%", "++"};
+  for (const std::string& text : texts) ASSERT_EQ(tool({"mark", text}).status, 0) << text;
+  std::vector<std::string> stored;
+  for (const Json& mark : named(tool_jsonl({}), "MARK")) stored.push_back(mark["text"]);
+  EXPECT_EQ(stored, texts);
 }
 
 TEST_F(Recorder, RefusesToWriteOverASegment) {

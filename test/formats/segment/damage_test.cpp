@@ -43,6 +43,21 @@ class SegmentDamage : public Sandbox {
   abi::Header header_{};
 };
 
+TEST_F(SegmentDamage, HolesOfAHugeRingAreNotRead) {
+  abi::RingSlot slot{};
+  std::memcpy(&slot, &bytes_[abi::kSlotsOffset], sizeof slot);
+  slot.head = slot.blocks = std::uint64_t{1} << 28;
+  const std::uint64_t end = slot.offset + slot.blocks * sizeof(abi::Block);
+  save_with(abi::kSlotsOffset, slot);
+  const File file = File::open("damaged", O_WRONLY);
+  abi::Block last{};
+  last.header.position = slot.head;
+  file.write_at(end - sizeof last, {reinterpret_cast<const char*>(&last), sizeof last});
+  const Result result = shell("ulimit -t 20; shmtrace -f damaged --jsonl");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_GE(result.lines().size(), kEvents);
+}
+
 TEST_F(SegmentDamage, CutAtAnyLengthKeepsTheWholeBlocks) {
   write_file("cut", bytes_);
   std::uint64_t kept = kEvents;

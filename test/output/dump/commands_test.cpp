@@ -99,7 +99,7 @@ TEST_F(Commands, InfoAccountsForEachThreadInASegmentAndItsSnapshot) {
   EXPECT_EQ(tool_json({"info", "-f", "now.trace"})["threads"], live["threads"]);
   EXPECT_EQ(tool({"-f", "now.trace"}).out, tool({}).out);
   app.stop(SIGKILL);
-  EXPECT_EQ(tool_json({"info"})["state"], "crashed");
+  EXPECT_EQ(tool_json({"info"})["state"], "dead");
 }
 
 TEST_F(Commands, ListTellsStatesApartAndCleanRemovesOnlyTheDead) {

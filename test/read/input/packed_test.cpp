@@ -58,6 +58,24 @@ TEST_P(Compressed, CutShortGivesWhatCameBefore) {
   EXPECT_TRUE(plain_.starts_with(result.out.substr(0, 100'000)));
 }
 
+TEST_P(Compressed, WrongChecksumAtTheEndIsReported) {
+  for (const std::string content : {"cat t", "tar -c t"}) {
+    std::string packed = shell(content + " | " + pack_).out;
+    // gzip's CRC, zstd's checksum, and the check of xz's footer.
+    packed[packed.size() - (GetParam() == "gzip" ? 6 : GetParam() == "zstd" ? 2 : 10)] ^= 4;
+    write_file("p", packed);
+    const Result result = tool({"info", "-f", "p"});
+    EXPECT_EQ(result.status, 3) << content << result.err;
+    EXPECT_THAT(result.err, HasSubstr("cannot unpack all of p"));
+  }
+}
+
+TEST_F(Packed, ReadsZstdsLongestWindowAndPaddedGzip) {
+  expect_same("(gzip -1 <t; head -c 999 /dev/zero) | shmtrace -f -");
+  SKIP_WITHOUT_COMMAND("zstd");
+  expect_same("cat t | zstd -1 --long=30 | shmtrace -f -");
+}
+
 TEST_P(Compressed, StopsAtTheCap) {
   expect_refusal(pack_ + " <t >p && SHMTRACE_MAX_UNPACKED=1M shmtrace -f p",
                  "p unpacks to more than 1");

@@ -216,7 +216,7 @@ TEST_F(SegmentFile, ListTellsRunningExitedAndCrashedAndCleanSparesTheRunning) {
   std::vector<std::string> states;
   const Json listed = tool_json({"list"});
   for (const Json& segment : listed["segments"]) states.push_back(segment["state"]);
-  EXPECT_THAT(states, ElementsAre("running", "exited", "crashed"));
+  EXPECT_THAT(states, ElementsAre("running", "exited", "dead"));
   fs::copy_file(listed["segments"][0]["path"], "copy");
   EXPECT_EQ(tool_json({"info", "-f", "copy"})["state"], "unknown");
   EXPECT_EQ(tool({"clean"}).lines().size(), 2U);
