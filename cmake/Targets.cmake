@@ -29,6 +29,7 @@ if(SHMTRACE_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/Precompile.cmake)
 
 # Lets `target` include the headers of one folder of lib/, and links that folder's library.
 # The folder is reached through a directory of its own, which holds links to its headers and nothing
@@ -80,6 +81,9 @@ function(shmtrace_library)
     POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
+  if(NOT folder MATCHES "^(base|shared|writer)")
+    shmtrace_precompile(shmtrace_${name} libraries)
+  endif()
   # An application's -finstrument-functions must not reach the tracer's own code.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     target_compile_options(shmtrace_${name} PRIVATE -fno-instrument-functions)

@@ -10,6 +10,7 @@ function(shmtrace_test name)
   add_executable(${name}_test ${test_SOURCES})
   target_link_libraries(${name}_test PRIVATE test_support GTest::gtest_main ${test_LIBRARIES})
   target_compile_options(${name}_test PRIVATE -O0)  # They take longer to optimise than to run.
+  shmtrace_precompile(${name}_test tests)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
   add_dependencies(${name}_test shmtrace shmtrace_record)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

@@ -30,7 +30,7 @@ TEST_F(Diff, NeedsTwentyPercentAMicrosecondAndEnoughObjects) {
   EXPECT_EQ(status(500, 10'000, 11'900), 0);
   EXPECT_EQ(status(500, 500, 1400), 0);
   static_cast<void>(status(5, 10'000, 90'000));
-  EXPECT_THAT(tool_json({"diff", "a", "b"})["changed"], IsEmpty());
+  EXPECT_THAT(tool_json({"diff", "a", "b"}).at("changed"), IsEmpty());
 }
 
 TEST_F(Diff, ListsStagesThatAppearedOrWent) {
@@ -65,7 +65,8 @@ TEST_F(Diff, FindsWhatChangedBetweenSpdksReleasesAndNothingElse) {
   EXPECT_EQ(changed[0]["to"], "TCP_REQ_COMPLETED");
   EXPECT_EQ(changed[0]["before"]["p50_ns"], 10'910);
   EXPECT_EQ(changed[0]["after"]["p50_ns"], 18'580);
-  EXPECT_THAT(tool_json({"diff", spdk_file("v25.09"), spdk_file("v26.05")})["changed"], IsEmpty());
+  EXPECT_THAT(tool_json({"diff", spdk_file("v25.09"), spdk_file("v26.05")}).at("changed"),
+              IsEmpty());
 }
 
 TEST_F(Diff, FindsNoChangeBetweenTheHalvesOfARealRun) {
@@ -77,7 +78,7 @@ TEST_F(Diff, FindsNoChangeBetweenTheHalvesOfARealRun) {
     ASSERT_EQ(tool({"snapshot", "-f", path, "--until", middle, "-o", "first"}).status, 0);
     ASSERT_EQ(tool({"snapshot", "-f", path, "--since", middle, "-o", "second"}).status, 0);
     const Json document = tool_json({"diff", "first", "second"});
-    EXPECT_THAT(document["changed"], IsEmpty()) << release;
+    EXPECT_THAT(document.at("changed"), IsEmpty()) << release;
     EXPECT_GT(document["compared"], 5) << release;
   }
 }

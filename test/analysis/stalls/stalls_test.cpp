@@ -226,7 +226,7 @@ TEST_F(Stalls, LongestSilencesOfRealSpdkApplications) {
   for (int number = 968; number <= 983; ++number) ids.push_back("i" + std::to_string(number));
   EXPECT_EQ(bdevperf["delayed"], ids);
 
-  EXPECT_LE(longest("v26.05/recorded-gap")["duration_ns"], 152'000);
+  EXPECT_LE(longest("v26.05/recorded-gap").at("duration_ns"), 152'000);
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ void check_task_and_nmi() {
 
   const Json info = tool_json({"info", "-f", "plain.trace"});
   EXPECT_EQ(info["clock"], "x86-tsc");
-  EXPECT_THAT(info["notes"], IsEmpty());
+  EXPECT_THAT(info.at("notes"), IsEmpty());
   ASSERT_EQ(info["kernel_cpus"].size(), 1U);
   ASSERT_EQ(info["interrupts"]["cpus"].size(), 1U);
   EXPECT_EQ(info["interrupts"]["cpus"][0]["nmis"], 1);
@@ -177,7 +177,8 @@ TEST_F(Guest, RecordsWhatTheKernelDidToAPollerAndPutsTheKernelBack) {
   }
   const std::optional<std::string> kernel = environment("SHMTRACE_GUEST_KERNEL");
   if (!kernel)
-    GTEST_SKIP() << "SHMTRACE_GUEST_KERNEL names no kernel; see test/end_to_end/guest/fetch-kernel.sh";
+    GTEST_SKIP()
+        << "SHMTRACE_GUEST_KERNEL names no kernel; see test/end_to_end/guest/fetch-kernel.sh";
 
   const Result boot =
       run({source_path("test/end_to_end/guest/boot.sh"), *kernel, program("shmtrace"),

@@ -20,8 +20,9 @@ class Layers : public Sandbox {
       const std::string command = unit["command"];
       if (command.find("/shmtrace_" + folder + ".dir/") != std::string::npos &&
           command.find("++20") != std::string::npos) {
-        return shell("LC_ALL=C " + command.substr(0, command.find(" -o ")) + " " + step +
-                     " probe.cpp");
+        // Precompiled headers, which come last, would end up in the preprocessor's output.
+        const std::size_t end = std::min(command.find(" -o "), command.find(" -Winvalid-pch"));
+        return shell("LC_ALL=C " + command.substr(0, end) + " -std=c++20 " + step + " probe.cpp");
       }
     }
     throw std::runtime_error("nothing is compiled for " + folder);

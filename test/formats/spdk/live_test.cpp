@@ -9,6 +9,7 @@
 #include "read/core/reader.hpp"
 #include "read/input/open.hpp"
 #include "support/json.hpp"
+#include "support/leases.hpp"
 #include "support/sandbox.hpp"
 
 namespace shmtrace::test {
@@ -64,9 +65,7 @@ class LiveSpdk : public Sandbox, public testing::WithParamInterface<char> {
   void SetUp() override {
     writer_.emplace(path_, GetParam(), std::map<std::uint32_t, std::uint64_t>{{0, 256}, {1, 256}});
     define_storage_tracepoints(*writer_, GetParam());
-    if (spdk::probe_liveness(File::open(path_)) == spdk::Liveness::unknown) {
-      GTEST_SKIP() << "this file system has no leases";
-    }
+    if (!grants_leases(segments())) GTEST_SKIP() << "this file system has no leases";
   }
 
   void write(std::uint64_t count) {

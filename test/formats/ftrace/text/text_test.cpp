@@ -1,8 +1,8 @@
 // ftrace text that is read alone.
 #include <random>
 
-#include "read/input/open.hpp"
 #include "model/accounts.hpp"
+#include "read/input/open.hpp"
 #include "support/json.hpp"
 #include "support/sandbox.hpp"
 
@@ -85,7 +85,8 @@ TEST_F(KernelText, PrintsAsJsonAndAsText) {
   EXPECT_EQ(tool_json({"info", "-f", "k"})["format"], "ftrace text");
 
   write_file("k", "\x1b[2J-1 [000] 1.000000: e: a=\x1b[31m\n");
-  EXPECT_THAT(tool({"-f", "k"}).out, testing::Not(HasSubstr("\x1b")));
+  EXPECT_THAT(tool({"-f", "k"}).out,
+              testing::AllOf(HasSubstr("[31m"), testing::Not(HasSubstr("\x1b"))));
 }
 
 TEST_F(KernelText, GivesTheSameEventInEveryLayoutOfColumns) {
