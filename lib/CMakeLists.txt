@@ -20,11 +20,12 @@ set(reading_side
   base/output
   model
   formats/segment formats/recording formats/spdk formats/ftrace/text formats/ftrace/live
+  formats/table
   read/core read/input
   symbols
-  analysis/common analysis/causes analysis/stalls analysis/latency analysis/calls
+  analysis/common analysis/causes analysis/stalls analysis/latency analysis/calls analysis/summary
   capture/record capture/watch
-  output/common output/text output/json output/dump output/html output/perfetto)
+  output/common output/text output/json output/csv output/dump output/html output/perfetto)
 
 foreach(folder IN LISTS writing_side)
   add_subdirectory(${folder})

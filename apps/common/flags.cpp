@@ -25,9 +25,15 @@ Flag& Flags::toggle(std::string names, bool& target, std::string help) {
 
 Flag& Flags::text(std::string names, std::string value_name, std::string& target,
                   std::string help) {
-  auto store = [&target, flag = long_name(names)](const std::string& value) {
+  return checked_text(std::move(names), std::move(value_name), std::move(help),
+                      [&target](const std::string& value) { target = value; });
+}
+
+Flag& Flags::checked_text(std::string names, std::string value_name, std::string help,
+                          std::function<void(const std::string&)> use) {
+  auto store = [use = std::move(use), flag = long_name(names)](const std::string& value) {
     if (value.empty()) throw UsageError(flag + " needs a value that is not empty");
-    target = value;
+    use(value);
   };
   return add({Flag::Kind::value, std::move(names), std::move(value_name), std::move(help), store});
 }

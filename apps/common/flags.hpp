@@ -38,6 +38,9 @@ class Flags {
   Flag& toggle(std::string names, bool& target, std::string help);
   /// An empty value is refused, since it usually is an unset shell variable.
   Flag& text(std::string names, std::string value_name, std::string& target, std::string help);
+  /// The same for a value that `use` parses.
+  Flag& checked_text(std::string names, std::string value_name, std::string help,
+                     std::function<void(const std::string&)> use);
   Flag& number(std::string names, std::string value_name, std::optional<std::uint32_t>& target,
                std::string help);
   Flag& number(std::string names, std::string value_name, std::size_t& target, std::string help,

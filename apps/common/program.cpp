@@ -6,6 +6,7 @@
 
 #include "base/stream_write.hpp"
 #include "base/strings.hpp"
+#include "common/setting_flags.hpp"
 #include "output/common/buffer.hpp"
 #include "output/common/sink.hpp"
 
@@ -37,6 +38,7 @@ void say(std::string_view text) {
 
 int run_program(std::string_view name, int argc, char** argv, const Body& body) {
   program_name = name;
+  spell_settings_with(flag_of);
   // Both then come back as errors from write().
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));

@@ -1,17 +1,13 @@
 #include "common/summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/clock.hpp"
 #include "common/program.hpp"
+#include "output/text/summary.hpp"
 #include "output/text/table.hpp"
 
 namespace shmtrace::app {
-
-std::string thread_label(const model::Thread& thread) {
-  if (thread.kind == model::ThreadKind::unknown) return "-";
-  return (thread.kind == model::ThreadKind::kernel ? "cpu " : "") + std::to_string(thread.lcore);
-}
 
 std::string summarise(const recording::Writer& writer, const std::string& path) {
   constexpr std::size_t kMostRows = 256;
@@ -26,8 +22,8 @@ std::string summarise(const recording::Writer& writer, const std::string& path) 
     // Threads that had one ring in turn share its chunks.
     const std::uint64_t bytes = rescale(writer.lane_bytes(account.lane), account.kept,
                                         std::max<std::uint64_t>(kept_in_lane[account.lane], 1));
-    table.add({thread_label(account.thread), account.thread.name, std::to_string(account.kept),
-               std::to_string(account.lost), std::to_string(bytes)});
+    table.add({output::thread_label(account.thread), account.thread.name,
+               std::to_string(account.kept), std::to_string(account.lost), std::to_string(bytes)});
   }
   std::string text = rows != 0 ? table.text() : "";
   if (rows > kMostRows)
@@ -43,11 +39,7 @@ std::string summarise(const recording::Writer& writer, const std::string& path) 
 }
 
 void warn_of_no_events(const model::TraceInfo& info) {
-  const bool is_spdk = info.process.dialect == model::Dialect::spdk;
-  say(info.path + " holds no events; " +
-      (is_spdk ? "start SPDK with -e all, or call its trace_enable_tpoint_group"
-               : "enable some with SHMTRACE_ENABLE=all, or with `shmtrace enable all` while the "
-                 "application runs"));
+  say(info.path + " holds no events; " + std::string(info.rules->how_to_enable_events));
 }
 
 }  // namespace shmtrace::app

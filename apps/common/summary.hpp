@@ -9,9 +9,6 @@ namespace shmtrace::app {
 /// Events, losses and bytes for each thread of a finished recording, and their totals.
 [[nodiscard]] std::string summarise(const recording::Writer& writer, const std::string& path);
 
-/// The cell that names a thread in a table: its lcore, or "cpu 2" for the kernel's events.
-[[nodiscard]] std::string thread_label(const model::Thread& thread);
-
 /// Says so if a trace holds no events, and why that may be.
 void warn_of_no_events(const model::TraceInfo& info);
 

@@ -32,8 +32,7 @@ class Diff : public Command {
         comparison.compared != 0 && comparison.changed.empty() && comparison.totals.empty();
     const int verdict = fails_on_change_ && !has_passed ? kFailure : kSuccess;
     try {
-      output::print((is_json_ ? output::comparison_json : output::comparison_text)(
-          comparison, before.dialect, after.dialect));
+      output::print((is_json_ ? output::comparison_json : output::comparison_text)(comparison));
     } catch (const output::ClosedPipe&) {
       return verdict;  // `| head` must not turn a failed gate into a pass.
     }
@@ -48,7 +47,7 @@ class Diff : public Command {
  private:
   analysis::Latencies measure(const std::string& path, model::Problems& problems) const {
     const auto source = reading_.open(path, problems);
-    analysis::Latencies latencies = analysis::measure_latency(*source, reading_.selection());
+    analysis::Latencies latencies = analysis::measure_latency(*source, reading_.query());
     const std::string& name = source->info().path;
     for (const std::string& remark : output::latency_remarks(latencies, source->info())) {
       say(remark.starts_with(name + " holds") ? remark : name + ": " + remark);

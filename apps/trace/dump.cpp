@@ -38,15 +38,14 @@ class Dump : public Command {
     std::unique_ptr<model::Source> source;
     if (follows_) {
       auto live = trace_.reading.open_live(trace_.choice.path(problems), problems);
-      if (live->info().state == model::RunState::running && live->info().format != "recording")
-        return follow(*live);
+      if (live->info().is_live()) return follow(*live);
       source = std::move(live);
     } else {
       source = trace_.open(problems);
     }
-    core::Reader reader(*source, trace_.selection());
+    core::Reader reader(*source, trace_.query());
     if (output::dump(reader, options_, output::print) != 0 || is_quiet_) return kSuccess;
-    if (trace_.selection().is_everything()) {
+    if (trace_.query().is_everything()) {
       warn_of_no_events(source->info());
     } else {
       say("no event matches the selection");
@@ -57,7 +56,7 @@ class Dump : public Command {
  private:
   int follow(model::LiveSource& source) {
     catch_stop_signals();
-    core::Reader reader(source, trace_.selection(), core::Reader::Follow());
+    core::Reader reader(source, trace_.query(), core::Reader::Follow());
     output::follow(reader, options_, output::print,
                    [] { return stop_signal() != 0 || is_output_closed(); });
     return kSuccess;

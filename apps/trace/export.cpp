@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/stalls/stalls.hpp"
 #include "base/units.hpp"
@@ -32,7 +32,7 @@ class Export : public Command {
     output::ExportTotals totals;
     save_as(output_, [&](const File& file) {
       const auto write = [&](std::string_view bytes) { file.write(bytes); };
-      totals = output::write_perfetto(*source, trace_.selection(), top_, write);
+      totals = output::write_perfetto(*source, trace_.query(), top_, write);
     });
     report(totals, source->info());
     return kSuccess;
@@ -49,7 +49,7 @@ class Export : public Command {
           totals.losses, format_size(totals.bytes)));
     }
     if (totals.complete + totals.incomplete + totals.instants + totals.calls + totals.stalls == 0) {
-      if (trace_.selection().is_everything()) {
+      if (trace_.query().is_everything()) {
         warn_of_no_events(info);
       } else {
         say("no event matches the selection");

@@ -22,7 +22,7 @@ class Graph : public Command {
       throw UsageError("--folded is a form of its own; leave out --summary and -j");
     }
     const auto source = trace_.open(problems);
-    analysis::CallPass pass(*source, trace_.selection());
+    analysis::CallPass pass(*source, trace_.query());
     const output::GraphTotals totals =
         is_folded_ ? output::write_folded(pass, min_ns_, output::print)
         : is_summary_ || is_json_

@@ -34,7 +34,7 @@ class Latency : public Command {
     request_.open = view_.shows_open ? kMostOpen : 0;
     const auto source = trace_.open(problems);
     const analysis::Latencies latencies =
-        analysis::measure_latency(*source, trace_.selection(), request_);
+        analysis::measure_latency(*source, trace_.query(), request_);
     output::print((is_json_ ? output::latency_json : output::latency_text)(latencies, view_));
     for (const std::string& remark : output::latency_remarks(latencies, source->info()))
       say(remark);

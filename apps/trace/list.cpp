@@ -1,7 +1,7 @@
 #include "base/file.hpp"
 #include "base/units.hpp"
-#include "output/json/document.hpp"
 #include "output/common/sink.hpp"
+#include "output/json/document.hpp"
 #include "output/text/table.hpp"
 #include "trace/command.hpp"
 
@@ -18,7 +18,7 @@ std::string as_json(const std::vector<input::Segment>& segments) {
                      {"bytes", each.bytes},
                      {"shm_id", output::or_null(each.shm_id)},
                      {"state", each.state_name()},
-                     {"format", each.is_spdk ? "SPDK" : "segment"}});
+                     {"format", each.format != nullptr ? each.format->name : "segment"}});
   }
   return output::json_text({{"segments", items}});
 }
@@ -30,7 +30,8 @@ std::string as_text(const std::vector<input::Segment>& segments) {
   output::Table table({"name", ">pid", ">id", "state", "format", ">size", "path"});
   for (const input::Segment& each : segments) {
     table.add({each.name, number(each.pid), number(each.shm_id), std::string(each.state_name()),
-               each.is_spdk ? "SPDK" : "shmtrace", format_size(each.bytes), each.path});
+               std::string(each.format != nullptr ? each.format->writer : "-"),
+               format_size(each.bytes), each.path});
   }
   return table.text();
 }

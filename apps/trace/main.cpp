@@ -1,5 +1,5 @@
 // shmtrace: finds the command among the words, and runs it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>

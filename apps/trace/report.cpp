@@ -1,5 +1,7 @@
 #include "output/html/report.hpp"
 
+#include "analysis/latency/analysis.hpp"
+#include "analysis/stalls/pauses.hpp"
 #include "base/error.hpp"
 #include "common/saving.hpp"
 #include "output/common/latency_words.hpp"
@@ -27,12 +29,14 @@ class Report : public Command {
     const std::string path = trace_.choice.path(problems);
     const auto source = trace_.reading.open(path, problems);
     check_output(output_);
-    const core::Selection& selection = trace_.selection();
+    const analysis::LatencyRequest request{.slowest = slowest_, .wants_heat_map = true};
+    core::Reader reader(*source, trace_.query(), analysis::LatencyAnalysis::parts_for(request));
+    analysis::LatencyAnalysis latency(reader, request);
+    analysis::PauseAnalysis pauses(top_);
+    run_pass(reader, {&latency, &pauses});
     const output::Report report{
-        source->info(), selection,
-        analysis::measure_latency(*source, selection,
-                                  {.slowest = slowest_, .wants_heat_map = true}),
-        analysis::find_stalls(*source, selection, top_), model::count_events(*source)};
+        source->info(), trace_.reading.selection_words(), latency.with_slowest(reader),
+        explain_shortlist(pauses.snapshot(), reader), model::count_events(*source)};
     const std::string page =
         report_html(report, {problems.messages().begin(), problems.messages().end()});
     save_as(output_, [&](const File& file) { file.write(page); });

@@ -26,10 +26,10 @@ class Snapshot : public Command {
     const std::string path = trace_.choice.path(problems);
     const auto source = trace_.reading.open(path, problems);
     // Refuses a wrong selection before anything goes down a pipe.
-    if (!trace_.selection().is_everything()) core::Reader check(*source, trace_.selection());
+    if (!trace_.query().is_everything()) core::Reader check(*source, trace_.query());
     std::optional<recording::Writer> writer;
     save_as(output_, [&](File file) {
-      capture::save(*source, trace_.selection(), writer.emplace(std::move(file), source->info()));
+      capture::save(*source, trace_.query(), writer.emplace(std::move(file), source->info()));
     });
     if (!is_quiet_) print_error(summarise(*writer, output_));
     if (writer->accounts().total().written() == 0) warn_of_no_events(source->info());

@@ -56,7 +56,7 @@ class Stack : public Command {
         return show(*stacks, kKernelSwitch);
     }
     const auto source = trace_.reading.open(std::move(file), problems);
-    const core::Reader reader(*source, trace_.selection());
+    const core::Reader reader(*source, trace_.query());
     const bool has_hooks = model::tracers_of(source->info()).settings.has_hooks != 0;
     if (!has_hooks) say("the traced process had no function hooks; " + std::string(kHowToAddHooks));
     show(analysis::find_stacks(reader), "`shmtrace stack on`, or SHMTRACE_STACK=1 at the start");

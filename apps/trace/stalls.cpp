@@ -13,11 +13,11 @@ namespace {
 
 /// Names what to do about a result that is empty, or that the kernel's events did not reach.
 void remark_on(const analysis::Stalls& found, const model::TraceInfo& info,
-               const core::Selection& selection, bool is_of_gaps) {
+               const core::Query& query, bool is_of_gaps) {
   if (found.stalls.empty()) {
-    if (!selection.is_everything()) return say("no stall matches the selection");
+    if (!query.is_everything()) return say("no stall matches the selection");
     if (is_of_gaps) return say("the log holds no gaps");
-    if (info.process.dialect == model::Dialect::shmtrace && analysis::has_kernel_events(info) &&
+    if (analysis::has_kernel_events(info) &&
         std::ranges::none_of(info.tracepoints, [](const catalog::Description& tracepoint) {
           return tracepoint.id < model::kFirstKernelId;
         })) {
@@ -52,12 +52,12 @@ class Stalls : public Command {
   int run(model::Problems& problems) override {
     const auto source = trace_.open(problems);
     if (top_ == 0) top_ = is_json_ && !gaps_.empty() ? SIZE_MAX : analysis::kDefaultTopStalls;
-    const analysis::Stalls found = gaps_.empty()
-                                       ? analysis::find_stalls(*source, trace_.selection(), top_)
-                                       : analysis::explain_logged_stalls(
-                                             *source, read_gaps(*source), trace_.selection(), top_);
+    const analysis::Stalls found =
+        gaps_.empty()
+            ? analysis::find_stalls(*source, trace_.query(), top_)
+            : analysis::explain_logged_stalls(*source, read_gaps(*source), trace_.query(), top_);
     (is_json_ ? output::write_stalls_json : output::write_stalls_text)(found, output::print);
-    remark_on(found, source->info(), trace_.selection(), !gaps_.empty());
+    remark_on(found, source->info(), trace_.query(), !gaps_.empty());
     return kSuccess;
   }
 

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "formats/spdk/geometry.hpp"
+#include "formats/table/table.hpp"
 
 namespace shmtrace::app {
 namespace {
@@ -22,10 +22,9 @@ void report_truncation(int /*signal*/) {
 std::unique_ptr<segment::Controller> take_control(const TraceChoice& choice,
                                                   model::Problems& problems) {
   const std::string path = choice.path(problems);
-  if (spdk::recognise(File::open(path))) {
-    throw Error(path +
-                " is SPDK's, which has no control area; use SPDK's own RPCs, such as "
-                "trace_enable_tpoint_group");
+  const formats::Format* format = formats::find_binary(File::open(path));
+  if (format != nullptr && !format->why_not_steered.empty()) {
+    throw Error(path + " is " + std::string(format->why_not_steered));
   }
   static_cast<void>(std::signal(SIGBUS, report_truncation));
   return std::make_unique<segment::Controller>(path);

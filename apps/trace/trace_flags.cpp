@@ -18,17 +18,30 @@ std::string TraceChoice::path(model::Problems& problems) const {
 }
 
 void ReadingFlags::declare(Flags& flags) {
-  flags.text("-c,--lcores", "LCORES", selection_.lcores, "Only these lcores, such as 2 or 0,4-7");
-  flags.text("-e,--events", "LIST", selection_.events,
-             "Only these events, such as bdev,RDMA_REQ_*");
-  flags.text("--filter", "EXPRESSION", selection_.filter,
-             "Only events that match, such as 'size >= 64k && age > 1ms'");
-  flags.text("--since", "TIME", selection_.since,
-             "From this offset (1.5s) or wall-clock time (14:02:07)");
-  flags.text("--until", "TIME", selection_.until, "Up to this offset or wall-clock time");
-  flags.text("--id", "ID", selection_.id,
-             "One object (r2128, r@8168586) with its ancestors and descendants");
-  flags.text("--ends", "LIST", selection_.ends, "The tracepoints that end objects in an SPDK file");
+  // `store` is given the value, and the report repeats it as typed.
+  const auto selector = [&](const std::string& names, const char* value_name, const char* help,
+                            auto store) {
+    flags.checked_text(
+        names, value_name, help,
+        [this, store, flag = names.substr(0, names.find(','))](const std::string& text) {
+          store(text);
+          selection_words_.push_back(flag + " " + text);
+        });
+  };
+  using Side = core::TimeBound::Side;
+  selector("-c,--lcores", "LCORES", "Only these lcores, such as 2 or 0,4-7",
+           [this](const std::string& text) { query_.lcores = filter::parse_lcore_list(text); });
+  selector("-e,--events", "LIST", "Only these events, such as bdev,RDMA_REQ_*",
+           [this](const std::string& text) { query_.events = text; });
+  selector("--filter", "EXPRESSION", "Only events that match, such as 'size >= 64k && age > 1ms'",
+           [this](const std::string& text) { query_.filter.emplace(text); });
+  selector("--since", "TIME", "From this offset (1.5s) or wall-clock time (14:02:07)",
+           [this](const std::string& text) { query_.since.emplace(text, Side::since); });
+  selector("--until", "TIME", "Up to this offset or wall-clock time",
+           [this](const std::string& text) { query_.until.emplace(text, Side::until); });
+  selector("--id", "ID", "One object (r2128, r@8168586) with its ancestors and descendants",
+           [this](const std::string& text) { query_.object = core::ObjectKey::parse(text); });
+  flags.text("--ends", "LIST", query_.ends, "The tracepoints that end objects in an SPDK file");
   flags.text("--kernel-trace", "FILE", kernel_trace_, "Merge this ftrace text");
   flags.add(
       {Flag::Kind::value, "--kernel-clock", "CLOCK", "The clock of ftrace text: x86-tsc or mono",
@@ -39,12 +52,12 @@ void ReadingFlags::declare(Flags& flags) {
   flags.add({Flag::Kind::value, "--cpu-map", "MAP", "The CPU of each lcore, such as 0:8,1-3:9-11",
              [this](const std::string& text) { cpu_map_ = model::parse_cpu_map(text); }});
   flags.text("--symbols", "DIR", symbol_directory_, "Where to look for binaries and debug files");
-  flags.number("--max-objects", "N", selection_.max_objects,
+  flags.number("--max-objects", "N", query_.max_objects,
                "Objects in flight to keep track of (262144)", 1);
 }
 
 input::OpenOptions ReadingFlags::open_options() const {
-  return {.ends = selection_.ends, .kernel_trace = kernel_trace_, .kernel_clock = kernel_clock_};
+  return {.ends = query_.ends, .kernel_trace = kernel_trace_, .kernel_clock = kernel_clock_};
 }
 
 void ReadingFlags::complete(model::TraceInfo& info) const {

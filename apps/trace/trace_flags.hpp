@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "common/flags.hpp"
-#include "read/core/selection.hpp"
+#include "read/core/query.hpp"
 #include "read/input/discovery.hpp"
 #include "read/input/open.hpp"
 
@@ -29,9 +29,10 @@ class ReadingFlags {
  public:
   void declare(Flags& flags);
 
-  [[nodiscard]] const core::Selection& selection() const noexcept { return selection_; }
-  [[nodiscard]] bool is_kernel_clock_mono() const noexcept {
-    return kernel_clock_.name == ftrace::ClockName::mono;
+  [[nodiscard]] const core::Query& query() const noexcept { return query_; }
+  /// Each flag that selects, with its value.
+  [[nodiscard]] const std::vector<std::string>& selection_words() const noexcept {
+    return selection_words_;
   }
   /// `input` is a path, or a File from input::open_content().
   template <class Input>
@@ -47,7 +48,8 @@ class ReadingFlags {
   [[nodiscard]] input::OpenOptions open_options() const;
   void complete(model::TraceInfo& info) const;
 
-  core::Selection selection_;
+  core::Query query_;
+  std::vector<std::string> selection_words_;
   std::string kernel_trace_;
   ftrace::ClockOptions kernel_clock_;
   std::string symbol_directory_;
@@ -63,7 +65,7 @@ struct TraceFlags {
     choice.declare(flags);
     reading.declare(flags);
   }
-  [[nodiscard]] const core::Selection& selection() const noexcept { return reading.selection(); }
+  [[nodiscard]] const core::Query& query() const noexcept { return reading.query(); }
   [[nodiscard]] std::unique_ptr<model::Source> open(model::Problems& problems) const {
     return reading.open(choice.path(problems), problems);
   }

@@ -1,6 +1,6 @@
 #include "capture/watch/watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/clock.hpp"
 #include "capture/watch/files.hpp"
@@ -49,7 +49,7 @@ class Watch : public Command {
     if (waits_ && trace_.choice.names_file()) {
       throw UsageError("--wait looks for a process; name it with -s, -p or -i in place of -f");
     }
-    options_.selection = trace_.selection();
+    options_.query = trace_.query();
     options_.allows_unknown_types = waits_;
     const std::string path = waits_ ? "" : trace_.choice.path(problems);
     capture::prepare_directory(options_.directory);
@@ -75,7 +75,7 @@ class Watch : public Command {
         [this] { return should_stop(); },
         [this](const std::string& file, const std::string& cause) { announce(file, cause); }, say};
     auto source = trace_.reading.open_live(path, problems);
-    if (source->info().state != model::RunState::running || source->info().format == "recording") {
+    if (!source->info().is_live()) {
       if (kernel_.is_wanted()) {
         const std::string complaint = path + " has no running process, so --kernel can add nothing";
         if (!waits_) throw Error(complaint + "; leave it out, or add --wait");
@@ -134,7 +134,7 @@ class Watch : public Command {
                       totals.lost));
     }
     if (totals.objects == 0 && totals.files == 0) {
-      say(options_.selection.is_everything()
+      say(options_.query.is_everything()
               ? "no object began; enable the groups that begin and end them with `shmtrace enable`"
               : "no object matched the selection");
     }

@@ -49,11 +49,12 @@ Child::Child(const std::vector<std::string>& command, const Options& options)
 
 bool Child::judge(const input::Segment& segment) {
   arrivals_.take(segment);
-  return judged_.emplace(segment.inode, segment.is_spdk ? 0 : segment.started_wall_ns).second;
+  return judged_.emplace(segment.inode, !segment.tells_its_start() ? 0 : segment.started_wall_ns)
+      .second;
 }
 
 bool Child::has_written(const input::Segment& segment) {
-  if (!segment.is_spdk) return segment.launch_token == token_;
+  if (segment.tells_its_start()) return segment.launch_token == token_;
   if (is_used_by_descendant(segment.path)) return true;
   // One that came and went between two looks leaves nothing to tell its writer by.
   const std::optional<input::Segment> now = input::examine_segment(segment.path);

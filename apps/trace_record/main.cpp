@@ -1,5 +1,5 @@
 // shmtrace_record: drains a segment into a recording.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -193,7 +193,7 @@ std::optional<input::Segment> next_segment_of(Child& child, const Options& optio
 void complain_of_event_list(const std::string& list, const input::Segment& segment,
                             const model::TraceInfo& info) {
   if (list.empty()) return;
-  if (segment.is_spdk) return say("-e does not reach SPDK; give the command its own -e");
+  if (!segment.tells_its_start()) return say("-e does not reach SPDK; give the command its own -e");
   for (const std::string& complaint :
        filter::EventList(list, info.tracepoints).complaints(info.tracepoints))
     say("-e: " + complaint);

@@ -1,2 +1,2 @@
 shmtrace_library(
-  SOURCES file.cpp line_reader.cpp stream_write.cpp strings.cpp units.cpp)
+  SOURCES file.cpp line_reader.cpp setting.cpp stream_write.cpp strings.cpp units.cpp)

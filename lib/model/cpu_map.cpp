@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 
 namespace shmtrace::model {
@@ -35,13 +36,13 @@ std::map<std::uint32_t, std::uint32_t> parse_cpu_map(std::string_view text) {
     const auto cpus =
         sign != std::string_view::npos ? parse_core_range(item.substr(sign + 1)) : std::nullopt;
     if (!lcores || !cpus || (cpus->count != 1 && cpus->count != lcores->count)) {
-      throw UsageError("--cpu-map: " + in_quotes(item) +
+      throw UsageError(spelled(Setting::cpu_map) + ": " + in_quotes(item) +
                        " is not LCORE:CPU; write the map like 0:8,1:9 or 0-3:8-11");
     }
     for (std::uint32_t i = 0; i < lcores->count; ++i) {
       if (map.emplace(lcores->first + i, cpus->first + i % cpus->count).second) continue;
-      throw UsageError("--cpu-map names lcore " + std::to_string(lcores->first + i) +
-                       " twice; give each lcore one CPU");
+      throw UsageError(spelled(Setting::cpu_map) + " names lcore " +
+                       std::to_string(lcores->first + i) + " twice; give each lcore one CPU");
     }
   }
   return map;

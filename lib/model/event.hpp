@@ -6,8 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "shared/catalog/description.hpp"
 #include "model/record.hpp"
+#include "model/rules.hpp"
+#include "shared/catalog/description.hpp"
 
 namespace shmtrace::model {
 
@@ -30,21 +31,26 @@ struct Tracepoint : catalog::Description {
   Kind kind = Kind::tracepoint;
   std::uint16_t type = kNoType;  ///< Its object's, in Schema::types().
   bool has_strings = false;
-  bool is_unknown = false;  ///< The trace has its events but not its description.
+  bool is_unknown = false;    ///< The trace has its events but not its description.
+  bool parks = false;         ///< As Rules::parked_step.
+  bool frees = false;         ///< As Rules::freeing_end.
+  std::uint32_t process = 0;  ///< Its place in the trace set.
+  const Rules* rules = &kOwnRules;
 
   struct Parent {
     std::uint32_t argument;
     std::uint16_t type;
   };
   std::vector<Parent> parents;
-  /// In SPDK files, the argument `ctx`, which may hold a parent of any type.
+  /// As Rules::context_argument.
   std::optional<std::uint32_t> context_argument;
 };
 
 /// A thread as the merge has met it.
 struct Stream : Thread {
   std::uint32_t index = 0;  ///< Dense within a Reader, for tables beside it.
-  std::uint32_t lane = 0;
+  std::uint32_t lane = 0;   ///< Counted through all processes.
+  std::uint32_t process = 0;
 };
 
 /// An object's type and number, as in r2128. False if there is none.
@@ -69,18 +75,17 @@ class ObjectId {
   std::uint64_t bits_;  // No default, so that batches grow uninitialised; ObjectId{} is zero.
 };
 
-/// What an event is to the object in its `slot`, by the rules for analyses.
+/// What an event is to its `life`, by the rules for analyses.
 enum class Link : std::uint8_t {
-  none,    ///< It belongs to no object that is open.
-  begins,  ///< See also Event::displaced.
+  none,  ///< It belongs to no object that is open.
+  begins,
   step,
   ends,      ///< The object is complete.
   cut,       ///< It shows that a gap has cut the object, which is closed now.
-  no_begin,  ///< The first event of an object whose begin is missing. See also Event::displaced.
+  no_begin,  ///< The first event of an object whose begin is missing.
 };
 
-/// What became of an object that was still open when another took its slot.
-enum class Displaced : std::uint8_t { nothing, reused, cut };
+struct Life;
 
 /// A view that is valid while its Batch is unchanged.
 struct Event {
@@ -95,15 +100,13 @@ struct Event {
   Kind kind;
   bool has_object;
 
-  // Set by the object table.
-  ObjectId id;              ///< What dumps show. In SPDK files it outlasts the object's end.
+  // Set by the tracker.
+  ObjectId id;              ///< What dumps show. See Rules::dumps_outlast_objects.
   std::uint64_t begin_tsc;  ///< If there is an id.
   ObjectId related;         ///< The object that a parent argument names.
   ObjectId parent;          ///< On a begin: its parent, which is open.
-  std::uint32_t slot;       ///< Unless the link is none. Dense, and reused once it is closed.
-  std::uint32_t parent_slot;
+  Life* life;               ///< Unless the link is none. It is as the whole batch leaves it.
   Link link;
-  Displaced displaced;
   std::uint8_t related_argument;
 
   bool is_truncated;
@@ -122,6 +125,10 @@ struct Event {
     return reader_at(argument).text();
   }
 
+  /// Where the tracepoint has the owner's letter, owner 0 is one too.
+  [[nodiscard]] bool has_owner() const noexcept {
+    return owner != 0 || tracepoint->owner_prefix != 0;
+  }
   [[nodiscard]] bool has_age() const noexcept { return id && link != Link::begins; }
   [[nodiscard]] std::uint64_t age_ticks() const noexcept { return tsc - begin_tsc; }
   [[nodiscard]] Loss loss() const noexcept { return read_loss(tsc, arguments()); }
@@ -145,11 +152,17 @@ struct Event {
 /// Appends the record that `event` was read from.
 void append_event(Words& out, const Event& event);
 
-/// Consecutive events, and the storage for their arguments.
+/// Consecutive events, and the objects whose outcome they showed.
 struct Batch {
   std::size_t most_events = 128;  ///< Few enough to stay in the first-level cache.
   RawVector<Event> events;
-  Words payloads;
+  Words payloads;  ///< The storage for their arguments.
+
+  // Set by the tracker.
+  std::vector<const Life*> finished;  ///< In order, and valid until the reader's next batch.
+  std::vector<const Event*> others;   ///< The events that are no tracepoint's.
+  std::uint64_t latest_tsc = 0;       ///< Among the tracepoints' events.
+  std::uint64_t earliest_begin_tsc = UINT64_MAX;
 };
 
 }  // namespace shmtrace::model

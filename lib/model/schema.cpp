@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "base/setting.hpp"
+#include "base/strings.hpp"
+#include "shared/filter_vm/vm.hpp"
+
 namespace shmtrace::model {
 namespace {
 
@@ -21,49 +25,73 @@ Description built_in(std::uint32_t id, std::string name, std::string group,
   return description;
 }
 
+bool matches(std::string_view glob, std::string_view name) {
+  return !glob.empty() && vm::glob_matches(glob, name);
+}
+
 }  // namespace
 
-Schema::Schema(Source& source, const std::string& ends) : source_(source), by_id_(UINT16_MAX + 1) {
-  if (!ends.empty()) {
-    if (source.info().process.dialect != Dialect::spdk) {
-      throw UsageError("--ends is for SPDK files; this trace's tracepoints declare their ends");
-    }
-    ends_.emplace(ends, source.info().tracepoints).require_known(source.info().tracepoints);
+Schema::Schema(const std::vector<Source*>& sources, const std::string& ends) {
+  std::vector<Description> guessed;
+  for (Source* source : sources) {
+    processes_.push_back({source});
+    add_built_ins(static_cast<std::uint32_t>(processes_.size() - 1));
+    const TraceInfo& info = source->info();
+    if (ends.empty() || !info.rules->has_guessed_ends) continue;
+    guessed.insert(guessed.end(), info.tracepoints.begin(), info.tracepoints.end());
   }
-  add(built_in(SHMTRACE_ID_STALL, "STALL", "heartbeat", {{"ticks"}}), Kind::stall);
-  add(built_in(SHMTRACE_ID_FUNCTION_ENTRY, "FUNCTION_ENTRY", "function", {}), Kind::function_entry);
-  add(built_in(SHMTRACE_ID_FUNCTION_EXIT, "FUNCTION_EXIT", "function", {}), Kind::function_exit);
-  add(built_in(kMarkId, "MARK", "control", {{"text", Type::string}}), Kind::mark);
-  add(built_in(kChangeId, "CHANGE", "control", {}), Kind::change);
-  add(built_in(kLossId, "LOST", "control", {}), Kind::loss);
+  if (!ends.empty() && guessed.empty()) {
+    throw UsageError(spelled(Setting::ends) +
+                     " is for SPDK files; this trace's tracepoints declare their ends");
+  }
+  if (!ends.empty()) ends_.emplace(ends, guessed).require_known(guessed);
   update();
 }
 
-bool Schema::update() {
-  const std::vector<Description>& described = source_.info().tracepoints;
-  const bool has_new = taken_ < described.size();
-  for (; taken_ < described.size(); ++taken_) {
-    Description description = described[taken_];
-    if (ends_ && description.role >= Role::step) {
-      description.role = ends_->covers(description) ? Role::ends : Role::step;
-    }
-    const Kind kind = description.id >= kFirstKernelId ? Kind::kernel : Kind::tracepoint;
-    add(std::move(description), kind);
-  }
-  return has_new;
+void Schema::add_built_ins(std::uint32_t process) {
+  add(process, built_in(SHMTRACE_ID_STALL, "STALL", "heartbeat", {{"ticks"}}), Kind::stall);
+  add(process, built_in(SHMTRACE_ID_FUNCTION_ENTRY, "FUNCTION_ENTRY", "function", {}),
+      Kind::function_entry);
+  add(process, built_in(SHMTRACE_ID_FUNCTION_EXIT, "FUNCTION_EXIT", "function", {}),
+      Kind::function_exit);
+  add(process, built_in(kMarkId, "MARK", "control", {{"text", Type::string}}), Kind::mark);
+  add(process, built_in(kChangeId, "CHANGE", "control", {}), Kind::change);
+  add(process, built_in(kLossId, "LOST", "control", {}), Kind::loss);
 }
 
-Tracepoint& Schema::add(Description description, Kind kind) {
+bool Schema::update() {
+  const std::size_t before = tracepoints_.size();
+  for (std::uint32_t process = 0; process < processes_.size(); ++process) {
+    const TraceInfo& info = info_of(process);
+    for (std::size_t& taken = processes_[process].taken; taken < info.tracepoints.size(); ++taken) {
+      Description description = info.tracepoints[taken];
+      if (ends_ && info.rules->has_guessed_ends && description.role >= Role::step) {
+        description.role = ends_->covers(description) ? Role::ends : Role::step;
+      }
+      const Kind kind = description.id >= kFirstKernelId ? Kind::kernel : Kind::tracepoint;
+      add(process, std::move(description), kind);
+    }
+  }
+  return tracepoints_.size() != before;
+}
+
+Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kind) {
+  const Rules& rules = *info_of(process).rules;
   if (kind <= Kind::mark) nameable_.push_back(description);
   Tracepoint& added = tracepoints_.emplace_back();
   static_cast<Description&>(added) = std::move(description);
   added.index = static_cast<std::uint32_t>(tracepoints_.size() - 1);
   added.kind = kind;
+  added.process = process;
+  added.rules = &rules;
+  added.parks = matches(rules.parked_step, added.name);
+  added.frees = matches(rules.freeing_end, added.name);
   // The analyses follow objects through the application's events only, whatever a file claims.
   if (kind != Kind::tracepoint) added.role = Role::none;
-  if (added.role != Role::none) added.type = type_index(added.object);
+  if (added.role != Role::none) added.type = type_index(process, added.object);
+  if (added.type != kNoType) add_to_type(added);
   for (const catalog::Relation& relation : added.relations) {
-    const std::uint16_t type = type_index(relation.type);
+    const std::uint16_t type = type_index(process, relation.type);
     if (type != kNoType && added.arguments[relation.argument].type != Type::string) {
       added.parents.push_back({relation.argument, type});
     }
@@ -71,34 +99,50 @@ Tracepoint& Schema::add(Description description, Kind kind) {
   for (std::uint32_t i = 0; i < added.arguments.size(); ++i) {
     const bool is_string = added.arguments[i].type == Type::string;
     added.has_strings |= is_string;
-    if (source_.info().process.dialect == Dialect::spdk && added.arguments[i].name == "ctx" &&
-        !is_string) {
+    if (!is_string && matches(rules.context_argument, added.arguments[i].name)) {
       added.context_argument = i;
     }
   }
-  by_id_[added.id] = &added;
+  std::vector<const Tracepoint*>& by_id = processes_[process].by_id;
+  if (added.id >= by_id.size()) by_id.resize(added.id + 1);
+  by_id[added.id] = &added;
   return added;
 }
 
-const Tracepoint& Schema::add_unknown(std::uint32_t id) {
+void Schema::add_to_type(const Tracepoint& tracepoint) {
+  TypeFacts& facts = facts_[tracepoint.type];
+  facts.has_end = facts.has_end || tracepoint.role == Role::ends;
+  if (tracepoint.rules->has_numbered_types && !facts.has_begin) {
+    const std::string& name = tracepoint.name;
+    facts.title = name.substr(0, std::min(name.rfind('_'), name.find('_', name.find('_') + 1)));
+  }
+  facts.has_begin = facts.has_begin || tracepoint.role == Role::begins;
+}
+
+const Tracepoint& Schema::add_unknown(std::uint32_t process, std::uint32_t id) {
   const std::string number =
       std::to_string(id >= SHMTRACE_ID_FIRST_USER ? id - SHMTRACE_ID_FIRST_USER : id);
-  source_.problems().damage(source_.info().path + ": tracepoint " + number +
-                            " has no description; its events print without arguments");
-  Tracepoint& added = add(built_in(id, "UNKNOWN_" + number, "unknown", {}), Kind::tracepoint);
+  processes_[process].source->problems().damage(
+      info_of(process).path + ": tracepoint " + number +
+      " has no description; its events print without arguments");
+  Tracepoint& added =
+      add(process, built_in(id, "UNKNOWN_" + number, "unknown", {}), Kind::tracepoint);
   added.is_unknown = true;
   return added;
 }
 
-std::uint16_t Schema::type_index(const catalog::NamedType& type) {
+std::uint16_t Schema::type_index(std::uint32_t process, const catalog::NamedType& type) {
   if (type.name.empty()) return kNoType;
-  const auto found = std::ranges::find(types_, type);
-  if (found != types_.end()) return static_cast<std::uint16_t>(found - types_.begin());
+  for (std::size_t index = 0; index < types_.size(); ++index) {
+    if (types_[index] == type && facts_[index].process == process)
+      return static_cast<std::uint16_t>(index);
+  }
   if (types_.size() == kMaxTypes) {
-    throw Error(source_.info().path + " has more than " + std::to_string(kMaxTypes) +
+    throw Error(info_of(process).path + " has more than " + std::to_string(kMaxTypes) +
                 " object types, which is the limit");
   }
   types_.push_back(type);
+  facts_.push_back({process, type.name});
   // Ids are printed without escaping.
   const bool is_plain = type.prefix > ' ' && type.prefix <= '~' && type.prefix != '"' &&
                         type.prefix != '\\' && type.prefix != '<' && type.prefix != '&';
@@ -106,10 +150,10 @@ std::uint16_t Schema::type_index(const catalog::NamedType& type) {
   return static_cast<std::uint16_t>(types_.size() - 1);
 }
 
-bool Schema::has_end(std::uint16_t type) const {
-  return std::ranges::any_of(tracepoints_, [&](const Tracepoint& tracepoint) {
-    return tracepoint.type == type && tracepoint.role == Role::ends;
-  });
+bool Schema::is_called(std::uint16_t type, std::string_view word) const {
+  const std::string lower = lowercase(word);
+  return word == std::string(1, types_[type].prefix) || lower == lowercase(types_[type].name) ||
+         lower == lowercase(title_of(type));
 }
 
 std::string Schema::name_of(ObjectId id) const {
@@ -120,8 +164,8 @@ std::string Schema::handle_of(ObjectId id, std::uint64_t begin_tsc) const {
   return prefix_of(id.type()) + ("@" + std::to_string(begin_tsc));
 }
 
-std::string owner_number(Dialect dialect, std::uint32_t handle) {
-  if (dialect == Dialect::spdk) return std::to_string(handle);
+std::string owner_number(const Rules& rules, std::uint32_t handle) {
+  if (rules.has_numbered_owners) return std::to_string(handle);
   const std::uint32_t generation = abi::owner_generation(handle);
   return std::to_string(abi::owner_slot(handle)) +
          (generation != 0 ? "." + std::to_string(generation) : "");
@@ -130,12 +174,12 @@ std::string owner_number(Dialect dialect, std::uint32_t handle) {
 std::string owner_id(const TraceInfo& info, const Event& event) {
   if (event.kind != Kind::tracepoint) return "";
   char prefix = event.tracepoint->owner_prefix;
-  if (info.process.dialect == Dialect::shmtrace && event.owner != 0) {
+  if (!info.rules->has_numbered_owners && event.owner != 0) {
     const auto type = info.owner_types.find(abi::owner_type(event.owner));
     prefix = type != info.owner_types.end() ? type->second.prefix : '?';
   }
   if (prefix == 0) return "";
-  const std::string number = owner_number(info.process.dialect, event.owner);
+  const std::string number = owner_number(*info.rules, event.owner);
   const bool has_one_digit = number.size() == 1 || number[1] == '.';
   return prefix + ((has_one_digit ? "0" : "") + number);
 }
@@ -144,7 +188,7 @@ std::string owner_name(const TraceInfo& info, const Event& event) {
   if (event.kind != Kind::tracepoint) return "";
   const std::optional<Owner> owner = info.owners.find(event.owner, event.tsc);
   if (owner && !owner->description.empty()) return owner->description;
-  // Where SPDK has descriptions, its id 0 means no owner.
+  // Where a trace has descriptions, id 0 means no owner.
   return event.owner == 0 && !info.owners.empty() ? "" : owner_id(info, event);
 }
 

@@ -1,3 +1,4 @@
+// The tracepoints and object types of all processes that are read together.
 #pragma once
 
 #include <array>
@@ -6,24 +7,25 @@
 #include <string>
 #include <vector>
 
-#include "shared/filter/event_list.hpp"
 #include "model/event.hpp"
 #include "model/source.hpp"
+#include "shared/filter/event_list.hpp"
 
 namespace shmtrace::model {
 
-/// A trace's tracepoints and object types. Nothing that it hands out ever moves or changes.
+/// Each process has its own, even under the same names. Nothing that it hands out ever moves or
+/// changes.
 class Schema {
  public:
-  /// `ends` lists the tracepoints that end objects in an SPDK file, in place of the usual ones.
-  Schema(Source& source, const std::string& ends);
+  /// `ends` lists the tracepoints that end objects, in place of those that a format guessed.
+  Schema(const std::vector<Source*>& sources, const std::string& ends);
 
   /// Takes in the tracepoints that a live source has gained. Returns whether there were any.
   bool update();
 
-  [[nodiscard]] const Tracepoint& of_record(std::uint32_t id) {
-    const Tracepoint* known = by_id_[id];
-    return known != nullptr ? *known : add_unknown(id);
+  [[nodiscard]] const Tracepoint& of_record(std::uint32_t process, std::uint32_t id) {
+    const std::vector<const Tracepoint*>& by_id = processes_[process].by_id;
+    return id < by_id.size() && by_id[id] != nullptr ? *by_id[id] : add_unknown(process, id);
   }
 
   [[nodiscard]] const std::deque<Tracepoint>& tracepoints() const noexcept { return tracepoints_; }
@@ -31,7 +33,15 @@ class Schema {
   [[nodiscard]] filter::Descriptions nameable() const noexcept { return nameable_; }
   [[nodiscard]] const std::deque<catalog::NamedType>& types() const noexcept { return types_; }
   /// Whether some tracepoint ends objects of this type.
-  [[nodiscard]] bool has_end(std::uint16_t type) const;
+  [[nodiscard]] bool has_end(std::uint16_t type) const { return facts_[type].has_end; }
+  /// What people call a type: its name, or "BDEV_IO" for a numbered one that BDEV_IO_START begins.
+  [[nodiscard]] const std::string& title_of(std::uint16_t type) const { return facts_[type].title; }
+  /// Whether `word` is the type's title, name or letter.
+  [[nodiscard]] bool is_called(std::uint16_t type, std::string_view word) const;
+  [[nodiscard]] std::uint32_t process_of(std::uint16_t type) const { return facts_[type].process; }
+  [[nodiscard]] const TraceInfo& info_of(std::uint32_t process) const {
+    return processes_[process].source->info();
+  }
 
   /// "r2128"
   [[nodiscard]] std::string name_of(ObjectId id) const;
@@ -40,17 +50,30 @@ class Schema {
   [[nodiscard]] char prefix_of(std::uint16_t type) const noexcept { return prefixes_[type]; }
 
  private:
-  Tracepoint& add(catalog::Description description, Kind kind);
-  const Tracepoint& add_unknown(std::uint32_t id);
-  std::uint16_t type_index(const catalog::NamedType& type);
+  struct OfProcess {
+    Source* source;
+    std::size_t taken = 0;
+    std::vector<const Tracepoint*> by_id = {};
+  };
+  struct TypeFacts {
+    std::uint32_t process;
+    std::string title;
+    bool has_begin = false;
+    bool has_end = false;
+  };
 
-  Source& source_;
+  void add_built_ins(std::uint32_t process);
+  Tracepoint& add(std::uint32_t process, catalog::Description description, Kind kind);
+  void add_to_type(const Tracepoint& tracepoint);
+  const Tracepoint& add_unknown(std::uint32_t process, std::uint32_t id);
+  std::uint16_t type_index(std::uint32_t process, const catalog::NamedType& type);
+
+  std::vector<OfProcess> processes_;
   std::optional<filter::EventList> ends_;
-  std::size_t taken_ = 0;
   std::deque<Tracepoint> tracepoints_;
   std::vector<catalog::Description> nameable_;
-  std::vector<const Tracepoint*> by_id_;
   std::deque<catalog::NamedType> types_;
+  std::deque<TypeFacts> facts_;
   std::vector<char> prefixes_;
 };
 
@@ -59,6 +82,6 @@ class Schema {
 /// The owner's description if the trace has one, or else its id.
 [[nodiscard]] std::string owner_name(const TraceInfo& info, const Event& event);
 /// The part of an id after its letter, without padding.
-[[nodiscard]] std::string owner_number(Dialect dialect, std::uint32_t handle);
+[[nodiscard]] std::string owner_number(const Rules& rules, std::uint32_t handle);
 
 }  // namespace shmtrace::model

@@ -34,8 +34,7 @@ std::optional<std::uint32_t> TraceInfo::cpu_of(const Thread& thread) const {
   if (!thread.is_application()) return std::nullopt;
   if (const auto mapped = cpu_map.find(thread.lcore); mapped != cpu_map.end())
     return mapped->second;
-  const bool is_spdk_lcore = process.dialect == Dialect::spdk && thread.kind == ThreadKind::lcore;
-  return is_spdk_lcore ? thread.lcore : thread.cpu;
+  return rules->pins_lcores && thread.kind == ThreadKind::lcore ? thread.lcore : thread.cpu;
 }
 
 void TraceInfo::attach(std::string_view key, std::string_view bytes) {

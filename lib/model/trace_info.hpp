@@ -1,4 +1,4 @@
-// All that a trace says besides its events.
+// All that the trace of one process says besides its events.
 #pragma once
 
 #include <shmtrace/abi/segment.hpp>
@@ -11,11 +11,12 @@
 
 #include "model/owners.hpp"
 #include "model/record.hpp"
+#include "model/rules.hpp"
 #include "shared/catalog/description.hpp"
 
 namespace shmtrace::model {
 
-/// Whose rules objects and owners follow. It survives conversion to a recording.
+/// What first wrote the events. Recordings store it, and the table of formats turns it into Rules.
 enum class Dialect : std::uint8_t { shmtrace, spdk };
 
 /// A dead process never stopped its tracer. A crash, a kill, _exit() and exec() all look alike.
@@ -50,7 +51,9 @@ struct Attachment {
 /// Lists only grow while a live trace is read, so a recorder can write what is new.
 struct TraceInfo {
   std::string path;
-  std::string format;  ///< "segment", "recording", "SPDK" and so on.
+  std::string format;  ///< "segment", "recording", "SPDK" and so on, for people.
+  const Rules* rules = &kOwnRules;
+  bool is_recorded = false;  ///< So `state` is that of the past.
   Process process;
   RunState state = RunState::unknown;  ///< When it was last looked at.
   std::vector<abi::ClockPair> clock_pairs;
@@ -68,7 +71,9 @@ struct TraceInfo {
   std::string symbol_directory;
   std::map<std::uint32_t, std::uint32_t> cpu_map;  ///< By lcore.
 
-  /// The CPU that a thread stays on. SPDK's files name none, so there lcore N is CPU N.
+  /// Whether the process is writing to it now.
+  [[nodiscard]] bool is_live() const noexcept { return state == RunState::running && !is_recorded; }
+  /// The CPU that a thread stays on.
   [[nodiscard]] std::optional<std::uint32_t> cpu_of(const Thread& thread) const;
 
   /// Adds or replaces one, of at most a megabyte.

@@ -1,6 +1,6 @@
 #include "symbols/module_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "base/setting.hpp"
 #include "base/short_name.hpp"
 #include "base/strings.hpp"
 #include "model/attachments.hpp"
@@ -21,9 +22,7 @@ bool is_same_build(const abi::Module& a, const abi::Module& b) {
   return build_id_of(a) == build_id_of(b) && a.code_checksum == b.code_checksum;
 }
 
-bool is_running_here(const model::TraceInfo& info) {
-  return info.state == model::RunState::running && info.format == "segment";
-}
+bool is_running_here(const model::TraceInfo& info) { return info.is_live(); }
 
 std::vector<std::string> candidates(const abi::Module& module, const model::TraceInfo& info) {
   const std::string path(field_text(module.path));
@@ -102,13 +101,13 @@ ModuleFiles find_files(const abi::Module& module, const model::TraceInfo& info) 
   if (is_vdso || (files.code && !files.code->is_instrumented())) return files;
   const std::string id = build_id_of(module);
   files.complaint = fmt::format(
-      "{} {}, so its functions are shown as offsets; pass --symbols DIR with the traced build{} or "
+      "{} {}, so its functions are shown as offsets; pass {} DIR with the traced build{} or "
       "its debug file",
       other_build.empty() || files.code ? recorded.string() : other_build,
       files.code            ? "is stripped"
       : other_build.empty() ? "is missing"
                             : "is another build than the traced one",
-      id.empty() ? "" : " (build id " + id + ")");
+      spelled(Setting::symbols), id.empty() ? "" : " (build id " + id + ")");
   return files;
 }
 

@@ -64,11 +64,12 @@ void stalls(model::Source& source) {
 }
 
 void report(model::Source& source) {
-  const core::Selection all;
   const std::string page = output::report_html(
-      {source.info(), all,
-       analysis::measure_latency(source, all, {.slowest = 2, .wants_heat_map = true}),
-       analysis::find_stalls(source), model::count_events(source)},
+      {source.info(),
+       {},
+       analysis::measure_latency(source, {}, {.slowest = 2, .wants_heat_map = true}),
+       analysis::find_stalls(source),
+       model::count_events(source)},
       {});
   require(page.find("<script") == page.npos, "the report has no script");
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/strings.hpp"
+#include "common/setting_flags.hpp"
 
 namespace shmtrace::test {
 
@@ -32,6 +33,9 @@ Sandbox::~Sandbox() {
   fs::current_path(previous_, ignored);
   fs::remove_all(root_, ignored);
 }
+
+// Tests that call the libraries expect the messages that the tools give.
+[[maybe_unused]] const bool kSpellsFlags = (spell_settings_with(app::flag_of), true);
 
 std::string source_path(const std::string& relative) { return SHMTRACE_SOURCE_DIR "/" + relative; }
 std::string build_path(const std::string& relative) { return SHMTRACE_BUILD_DIR "/" + relative; }

@@ -3,6 +3,7 @@
 #include "base/strings.hpp"
 #include "base/units.hpp"
 #include "capture/record/snapshot.hpp"
+#include "formats/spdk/rules.hpp"
 
 namespace shmtrace::test {
 namespace {
@@ -56,6 +57,11 @@ std::uint32_t SyntheticTrace::define_child(const std::string& name, char prefix,
       define(name, catalog::Role::begins, prefix, {{"ctx", catalog::Type::pointer}});
   info().tracepoints.back().relations.push_back({0, type_of(parent_prefix)});
   return id;
+}
+
+void SyntheticTrace::follow_spdk_rules() {
+  info().process.dialect = model::Dialect::spdk;
+  info().rules = &spdk::kRules;
 }
 
 std::uint32_t SyntheticTrace::add_owner(const std::string& description) {

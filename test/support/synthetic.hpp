@@ -21,6 +21,7 @@ class SyntheticTrace : public model::Source {
                        char prefix = 0, std::vector<catalog::Argument> arguments = {});
   /// A begin whose one argument, "ctx", is a parent with `parent_prefix`.
   std::uint32_t define_child(const std::string& name, char prefix, char parent_prefix);
+  void follow_spdk_rules();
   std::uint32_t add_owner(const std::string& description);
 
   struct Fields {

@@ -3,14 +3,14 @@
 namespace shmtrace::analysis {
 namespace {
 
-core::Selection without_id(core::Selection selection) {
-  selection.id.clear();
-  return selection;
+core::Query without_id(core::Query query) {
+  query.object.reset();
+  return query;
 }
 
 }  // namespace
 
-bool CallPass::Life::holds(const model::Event& event) const {
+bool CallPass::ObjectSpan::holds(const model::Event& event) const {
   const bool is_involved = event.kind == model::Kind::kernel
                                ? tids.contains(event.owner)
                                : streams.contains(event.thread->index) || event.thread->is_log();
@@ -18,48 +18,41 @@ bool CallPass::Life::holds(const model::Event& event) const {
   return is_involved && begin <= event.loss().until && event.loss().from <= end;
 }
 
-CallPass::Life CallPass::find_life(model::Source& source, const core::Selection& selection) {
-  const core::Family wanted(selection.id);
-  core::Reader reader(
-      source, {.id = selection.id, .ends = selection.ends, .max_objects = selection.max_objects});
-  Life life;
+CallPass::ObjectSpan CallPass::find_span(model::Source& source, const core::Query& query) {
+  core::Query family = query.widened();
+  family.object = query.object;
+  core::Reader reader(source, family);
+  ObjectSpan span;
   model::ObjectId id{};
-  std::uint32_t slot = 0;
-  for (model::Batch batch; reader.next(batch);) {
-    for (const model::Event& event : batch.events) {
-      if (event.kind != model::Kind::tracepoint || event.link == model::Link::none) continue;
-      if (id && event.slot == slot && event.id != id) {  // It was cut, or its address reused.
-        life.end = event.tsc;
-        return life;
-      }
-      if (!id && event.link == model::Link::begins && wanted.is_wanted(event, reader.schema())) {
-        id = event.id;
-        slot = event.slot;
-        life.begin = event.tsc;
-      }
-      if (!id || !event.is_selected) continue;
-      life.streams.insert(event.thread->index);
-      if (event.thread->tid != 0) life.tids.insert(event.thread->tid);
-      if (event.id != id || event.link == model::Link::begins || event.link == model::Link::step) {
-        continue;
-      }
-      life.end = event.tsc;
-      return life;
+  const auto on_event = [&](const model::Event& event) {
+    if (event.life == nullptr || span.end != UINT64_MAX) return;
+    if (!id && event.link == model::Link::begins &&
+        query.object->names(event.id, event.tsc, reader.schema())) {
+      id = event.id;
+      span.begin = event.tsc;
     }
+    if (!id || !event.is_selected) return;
+    span.streams.insert(event.thread->index);
+    if (event.thread->tid != 0) span.tids.insert(event.thread->tid);
+  };
+  for (model::Batch batch; span.end == UINT64_MAX && reader.next(batch) && !batch.events.empty();) {
+    for_each_in_order(batch, on_event, [&](const model::Life& finished) {
+      if (id && finished.id == id) span.end = finished.closed_tsc;
+    });
   }
-  return life;
+  return span;
 }
 
-CallPass::CallPass(model::Source& source, const core::Selection& selection)
-    : life_(selection.id.empty() ? std::nullopt : std::optional(find_life(source, selection))),
-      reader_(source, without_id(selection)) {}
+CallPass::CallPass(model::Source& source, const core::Query& query)
+    : span_(query.object ? std::optional(find_span(source, query)) : std::nullopt),
+      reader_(source, without_id(query)) {}
 
 std::uint64_t CallPass::run(CallVisitor& visitor, const Other& other) {
   Calls calls(reader_, visitor);
   std::uint64_t count = 0;
   for (model::Batch batch; reader_.next(batch);) {
     for (model::Event& event : batch.events) {
-      if (life_ && !life_->holds(event)) event.is_selected = false;
+      if (span_ && !span_->holds(event)) event.is_selected = false;
       if (calls.add(event)) {
         ++count;
       } else if (other && event.is_selected) {

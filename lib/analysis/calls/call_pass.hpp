@@ -7,14 +7,15 @@
 
 namespace shmtrace::analysis {
 
-/// With --id it selects what the threads of that object and its relatives did during its life.
+/// Given an object, it selects what the threads of that object and its relatives did during its
+/// life.
 class CallPass {
  public:
   /// `stack` is null if the event's thread has made no call.
   using Other = std::function<void(const model::Event&, const CallStack* stack)>;
 
   /// Throws UsageError or Error for a wrong selection.
-  CallPass(model::Source& source, const core::Selection& selection);
+  CallPass(model::Source& source, const core::Query& query);
 
   /// `other` takes the selected events that are no entry or exit. Returns the number that are.
   std::uint64_t run(CallVisitor& visitor, const Other& other = {});
@@ -22,7 +23,7 @@ class CallPass {
   [[nodiscard]] const core::Reader& reader() const noexcept { return reader_; }
 
  private:
-  struct Life {
+  struct ObjectSpan {
     std::uint64_t begin = UINT64_MAX;
     std::uint64_t end = UINT64_MAX;
     std::set<std::uint32_t> streams = {};
@@ -30,9 +31,9 @@ class CallPass {
 
     [[nodiscard]] bool holds(const model::Event& event) const;
   };
-  static Life find_life(model::Source& source, const core::Selection& selection);
+  static ObjectSpan find_span(model::Source& source, const core::Query& query);
 
-  std::optional<Life> life_;
+  std::optional<ObjectSpan> span_;
   core::Reader reader_;
 };
 

@@ -70,8 +70,8 @@ class CauseSweep::Pass {
  public:
   Pass(model::Source& source, Done done)
       : lanes_(source),
-        schema_(lanes_, ""),
-        merge_(lanes_, schema_),
+        schema_({&lanes_}, ""),
+        merge_(lanes_, schema_, streams_),
         scale_(source.info().process.tsc_rate),
         done_(std::move(done)) {
     merge_.start();
@@ -251,6 +251,7 @@ class CauseSweep::Pass {
 
   KernelLanes lanes_;
   model::Schema schema_;
+  core::Streams streams_;
   core::Merge merge_;
   model::TimeScale scale_;
   Done done_;

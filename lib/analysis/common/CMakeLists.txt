@@ -1,3 +1,3 @@
 shmtrace_library(
-  SOURCES distribution.cpp field_value.cpp
-  USES base shared/catalog model)
+  SOURCES field_value.cpp names.cpp
+  USES base shared/catalog shared/filter model)

@@ -27,9 +27,4 @@ struct NamedValue {
 /// Not escaped. "-" stands for no value.
 [[nodiscard]] std::string text_of(const FieldValue& value);
 
-/// Whether the event names an owner. In old SPDK files, owner 0 is one.
-[[nodiscard]] inline bool has_owner(const model::Event& event) noexcept {
-  return event.owner != 0 || event.tracepoint->owner_prefix != 0;
-}
-
 }  // namespace shmtrace::analysis

@@ -17,8 +17,8 @@ constexpr std::array<JudgedPercentile, 3> kJudged = {
     {{"p50", 500, 1}, {"p99", 990, 0.01}, {"p999", 999, 0.001}}};
 
 /// The values three standard deviations of rank either side, if there are such ranks.
-std::optional<std::pair<std::uint64_t, std::uint64_t>> rank_interval(const Distribution& values,
-                                                                     unsigned per_mille) {
+std::optional<std::pair<std::uint64_t, std::uint64_t>> rank_interval(
+    const model::Distribution& values, unsigned per_mille) {
   const auto n = static_cast<double>(values.count());
   const double q = per_mille / 1000.0;
   const double margin = 3 * std::sqrt(n * q * (1 - q));
@@ -100,7 +100,8 @@ void mark_inherited(std::vector<StageChange>& changes, const Latencies& after) {
 
 }  // namespace
 
-std::vector<Shift> find_shifts(const Distribution& before, const Distribution& after) {
+std::vector<Shift> find_shifts(const model::Distribution& before,
+                               const model::Distribution& after) {
   constexpr std::uint64_t kLeastNs = 1000;
   std::vector<Shift> shifts;
   for (const JudgedPercentile& percentile : kJudged) {
@@ -108,8 +109,10 @@ std::vector<Shift> find_shifts(const Distribution& before, const Distribution& a
     const auto new_range = rank_interval(after, percentile.per_mille);
     if (!old_range || !new_range) continue;
     if (old_range->second >= new_range->first && new_range->second >= old_range->first) continue;
-    const std::uint64_t from = before.at_rank(nearest_rank(before.count(), percentile.per_mille));
-    const std::uint64_t to = after.at_rank(nearest_rank(after.count(), percentile.per_mille));
+    const std::uint64_t from =
+        before.at_rank(model::nearest_rank(before.count(), percentile.per_mille));
+    const std::uint64_t to =
+        after.at_rank(model::nearest_rank(after.count(), percentile.per_mille));
     const std::uint64_t move = std::max(from, to) - std::min(from, to);
     if (move >= kLeastNs && __uint128_t{move} * 5 >= from) {
       shifts.push_back({percentile.name, from, to});
@@ -122,8 +125,8 @@ Comparison compare(const Latencies& before, const Latencies& after) {
   Comparison comparison;
   std::set<std::pair<const Layer*, const Layer*>> layers;
   for (StageChange& pair : match_stages(before, after, comparison)) {
-    const Distribution& old_values = pair.before.stage->durations;
-    const Distribution& new_values = pair.after.stage->durations;
+    const model::Distribution& old_values = pair.before.stage->durations;
+    const model::Distribution& new_values = pair.after.stage->durations;
     const bool is_judged = rank_interval(old_values, 500) && rank_interval(new_values, 500);
     ++(is_judged ? comparison.compared : comparison.too_rare);
     layers.emplace(pair.after.layer, pair.before.layer);

@@ -44,7 +44,8 @@ struct Comparison {
 };
 
 /// The percentiles that moved by at least 20% and 1 us, and by more than sampling explains.
-[[nodiscard]] std::vector<Shift> find_shifts(const Distribution& before, const Distribution& after);
+[[nodiscard]] std::vector<Shift> find_shifts(const model::Distribution& before,
+                                             const model::Distribution& after);
 
 [[nodiscard]] Comparison compare(const Latencies& before, const Latencies& after);
 

@@ -1,6 +1,7 @@
 #include "analysis/latency/grouping.hpp"
 
 #include "base/error.hpp"
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 
 namespace shmtrace::analysis {
@@ -33,9 +34,10 @@ void Grouping::find_argument(const model::Schema& schema, const std::string& nam
     is_found = is_found || place != kNoArgument;
   }
   if (is_found) return;
-  throw UsageError("--by: " + in_quotes(name) +
+  throw UsageError(spelled(Setting::group_by) + ": " + in_quotes(name) +
                    " is neither owner, lcore or size, nor an argument of an object's tracepoint" +
-                   suggestion(name, known) + " (see `shmtrace events --format`)");
+                   suggestion(name, known) + " (see `shmtrace events " +
+                   spelled(Setting::field_formats) + "`)");
 }
 
 std::uint32_t Grouping::number(const FieldValue& value) {

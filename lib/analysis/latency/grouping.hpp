@@ -1,4 +1,4 @@
-// --by: numbers the values that one field takes.
+// Numbers the values that one field takes.
 #pragma once
 
 #include <map>

@@ -10,7 +10,7 @@ namespace shmtrace::analysis {
 class HeatMap {
  public:
   static constexpr std::size_t kMostColumns = 192;
-  /// A row is a Distribution::bucket_of() with this many bits.
+  /// A row is a model::Distribution::bucket_of() with this many bits.
   static constexpr unsigned kRowBits = 2;
 
   struct Column {
@@ -20,6 +20,8 @@ class HeatMap {
   };
 
   void add(std::uint64_t at_ns, std::uint64_t latency_ns);
+  /// Both count from the same time.
+  void merge(HeatMap other);
   /// Makes the columns reach `at_ns`. Maps that reach the same time have the same columns.
   void reach(std::uint64_t at_ns);
 
@@ -27,6 +29,8 @@ class HeatMap {
   [[nodiscard]] std::uint64_t column_ns() const noexcept { return std::uint64_t{1} << shift_; }
 
  private:
+  static void add_column(const Column& from, Column& to);
+
   std::vector<Column> columns_;
   unsigned shift_ = 0;
 };

@@ -6,14 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "analysis/common/names.hpp"
 #include "analysis/latency/heat_map.hpp"
-#include "analysis/latency/slowest.hpp"
 #include "analysis/latency/tally.hpp"
+#include "analysis/latency/timelines.hpp"
 #include "model/time_scale.hpp"
 
 namespace shmtrace::analysis {
 
-/// The objects of a layer that share one value of the field given by --by.
+/// The objects of a layer that share one value of the field LatencyRequest::by.
 struct ValueGroup : Breakdown {
   FieldValue value = {};
   bool is_other = false;  ///< It stands for all values beyond the cap.
@@ -24,11 +25,10 @@ struct Layer : Breakdown {
   /// A parent's layer, and the last event of that parent before a child began.
   using Origin = std::pair<std::size_t, std::string>;
 
-  catalog::NamedType type = {};
-  std::optional<catalog::NamedType> parent = {};
-  std::string first_event = {};  ///< Of its first object, since SPDK's types have no names.
-  bool has_end = true;           ///< Whether any tracepoint ends its type.
-  bool is_doubtful = false;      ///< A source filter may have paired a begin with another's end.
+  TypeName type = {};
+  std::optional<TypeName> parent = {};
+  bool has_end = true;       ///< Whether any tracepoint ends its type.
+  bool is_doubtful = false;  ///< A source filter may have paired a begin with another's end.
   std::set<Origin> origins = {};
   std::vector<ValueGroup> groups = {};  ///< By value.
   HeatMap heat = {};                    ///< By the time of each end after Latencies::first_tsc.
@@ -36,12 +36,13 @@ struct Layer : Breakdown {
 
 struct OpenObject {
   ObjectName name;
-  std::size_t layer;
-  std::uint64_t begin_tsc;
-  std::uint64_t age_ns;  ///< At the trace's last event, like `idle_ns`.
+  std::size_t layer = 0;
+  std::uint64_t begin_tsc = 0;
+  std::uint64_t last_tsc = 0;
+  std::uint64_t age_ns = 0;  ///< At the trace's last event, like `idle_ns`.
+  std::uint64_t idle_ns = 0;
   std::string last_event;
-  std::uint64_t idle_ns;
-  std::uint32_t lcore;
+  std::uint32_t lcore = 0;
   std::string owner;
   std::string parent;  ///< Its id, or empty.
 };
@@ -62,7 +63,6 @@ struct Latencies {
   static constexpr std::size_t kMostLosses = 1000;
 
   model::TimeScale scale{1};
-  model::Dialect dialect = model::Dialect::shmtrace;
   std::string by = {};
   std::uint64_t events = 0;        ///< Of tracepoints, selected or not.
   std::uint64_t objects = 0;       ///< Likewise.
@@ -76,13 +76,12 @@ struct Latencies {
   std::uint64_t loss_count = 0;
   std::uint64_t lost_events = 0;
 
-  [[nodiscard]] std::uint64_t count(Outcome outcome) const noexcept;
+  [[nodiscard]] std::uint64_t count(model::Outcome outcome) const noexcept;
 };
 
-/// Reads the source once, and once more for the slowest objects. Throws UsageError for a wrong
+/// Reads the traces once, and once more for the slowest objects. Throws UsageError for a wrong
 /// selection or field.
-[[nodiscard]] Latencies measure_latency(model::Source& source,
-                                        const core::Selection& selection = {},
+[[nodiscard]] Latencies measure_latency(const core::TraceSet& traces, const core::Query& query = {},
                                         const LatencyRequest& request = {});
 
 }  // namespace shmtrace::analysis

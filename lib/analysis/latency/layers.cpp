@@ -1,14 +1,14 @@
 #include "analysis/latency/layers.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
+#include <tuple>
 
 namespace shmtrace::analysis {
 namespace {
 
-std::vector<ValueGroup> finish_groups(LayerTally& tally, const model::Schema& schema,
-                                      const Grouping& grouping) {
+std::vector<ValueGroup> groups_of(const LayerTally& tally, const model::Schema& schema,
+                                  const Grouping& grouping) {
   std::vector<std::uint32_t> numbers;
   for (const auto& [number, group] : tally.groups) numbers.push_back(number);
   std::ranges::sort(numbers, [&](std::uint32_t a, std::uint32_t b) {
@@ -17,7 +17,7 @@ std::vector<ValueGroup> finish_groups(LayerTally& tally, const model::Schema& sc
   });
   std::vector<ValueGroup> groups;
   for (const std::uint32_t number : numbers) {
-    groups.push_back({std::move(tally.group(number)).finish(schema), grouping.value_of(number),
+    groups.push_back({tally.groups.at(number).snapshot(schema), grouping.value_of(number),
                       number == Grouping::kOtherValues});
   }
   return groups;
@@ -25,65 +25,85 @@ std::vector<ValueGroup> finish_groups(LayerTally& tally, const model::Schema& sc
 
 }  // namespace
 
-LayerTally& LayerTallies::add(const model::Tracepoint& event, std::uint16_t parent_type) {
-  layers_.push_back({layers_.size(), &event, parent_type});
-  by_types_[key_of(event.type, parent_type)] = &layers_.back();
-  return layers_.back();
+LayerTally& LayerTallies::at(LayerKey key) {
+  return layers_.try_emplace(key, LayerTally{.slowest = SlowestObjects(slowest_)}).first->second;
 }
 
-std::vector<std::size_t> LayerTallies::outermost_first() const {
-  std::vector<std::size_t> by_count(layers_.size());
-  std::iota(by_count.begin(), by_count.end(), 0);
-  std::ranges::stable_sort(by_count, std::greater(),
-                           [&](std::size_t index) { return layers_[index].all.complete(); });
-  std::vector<std::vector<std::size_t>> children(layers_.size());
-  std::vector<std::size_t> waiting;  // A stack, so the busiest goes in last.
-  for (auto index = by_count.rbegin(); index != by_count.rend(); ++index) {
-    if (layers_[*index].origins.empty()) waiting.push_back(*index);
-    for (const auto& origin : layers_[*index].origins) children[origin.first].push_back(*index);
+LayerTally*& LayerTallies::add_type(std::uint16_t type) {
+  recent_.resize(type + 1);
+  return recent_[type].second;
+}
+
+void LayerTallies::add_origin(LayerTally& layer, const LayerTally::Origin& origin) {
+  layer.last_origin = origin;
+  layer.origins.insert(origin);
+  at(origin.first);  // It has a place in the order, even if none of its objects is selected.
+}
+
+void LayerTallies::merge(const LayerTallies& later) {
+  for (const auto& [key, from] : later.layers_) {
+    LayerTally& to = at(key);
+    to.first_begin_tsc = std::min(to.first_begin_tsc, from.first_begin_tsc);
+    to.all.merge(from.all);
+    for (const auto& [number, group] : from.groups) to.group(number).merge(group);
+    to.heat.merge(from.heat);
+    to.slowest.merge(from.slowest);
+    to.origins.insert(from.origins.begin(), from.origins.end());
   }
-  std::vector<std::size_t> order;
-  std::vector<bool> is_placed(layers_.size());
+}
+
+std::vector<LayerKey> LayerTallies::outermost_first() const {
+  std::vector<LayerKey> busiest_last;
+  for (const auto& [key, layer] : layers_) busiest_last.push_back(key);
+  std::ranges::sort(busiest_last, std::greater(), [&](LayerKey key) {
+    const LayerTally& layer = layers_.at(key);
+    return std::tuple(UINT64_MAX - layer.all.complete(), layer.first_begin_tsc, key);
+  });
+  std::map<LayerKey, std::vector<LayerKey>> children;
+  std::vector<LayerKey> waiting = busiest_last;  // A stack. These catch what no root leads to.
+  for (const LayerKey& key : busiest_last) {
+    const auto& origins = layers_.at(key).origins;
+    if (origins.empty()) waiting.push_back(key);
+    for (const auto& origin : origins) children[origin.first].push_back(key);
+  }
+  std::vector<LayerKey> order;
+  std::set<LayerKey> placed;
   while (!waiting.empty()) {
-    const std::size_t index = waiting.back();
+    const LayerKey key = waiting.back();
     waiting.pop_back();
-    if (is_placed[index]) continue;
-    is_placed[index] = true;
-    order.push_back(index);
-    waiting.insert(waiting.end(), children[index].begin(), children[index].end());
+    if (!placed.insert(key).second) continue;
+    order.push_back(key);
+    waiting.insert(waiting.end(), children[key].begin(), children[key].end());
   }
   return order;
 }
 
-void LayerTallies::finish(const core::Reader& reader, const Grouping* grouping,
-                          Latencies& result) && {
-  constexpr std::size_t kLeftOut = SIZE_MAX;
+std::map<LayerKey, std::size_t> LayerTallies::snapshot(const core::Reader& reader,
+                                                       const Grouping* grouping,
+                                                       Latencies& result) const {
   const model::Schema& schema = reader.schema();
-  std::vector<std::size_t> places(layers_.size(), kLeftOut);
-  for (const std::size_t index : outermost_first()) {
-    LayerTally& tally = layers_[index];
-    const std::uint16_t type = tally.first_event->type;
-    Layer layer{std::move(tally.all).finish(schema), schema.types()[type]};
+  std::map<LayerKey, std::size_t> places;
+  for (const LayerKey& key : outermost_first()) {
+    const LayerTally& tally = layers_.at(key);
+    Layer layer{tally.all.snapshot(schema), type_name(schema, key.first)};
     if (std::accumulate(layer.outcomes.begin(), layer.outcomes.end(), std::uint64_t{0}) == 0) {
       continue;
     }
-    if (tally.parent_type != model::kNoType) layer.parent = schema.types()[tally.parent_type];
-    layer.first_event = tally.first_event->name;
-    layer.has_end = schema.has_end(type);
-    layer.is_doubtful = (reader.objects().doubtful_types() & abi::type_bit(layer.type.prefix)) != 0;
-    if (grouping != nullptr) layer.groups = finish_groups(tally, schema, *grouping);
-    layer.heat = std::move(tally.heat);
-    places[index] = result.layers.size();
+    if (key.second != model::kNoType) layer.parent = type_name(schema, key.second);
+    layer.has_end = schema.has_end(key.first);
+    layer.is_doubtful = (reader.tracker().doubtful_types() & abi::type_bit(layer.type.prefix)) != 0;
+    if (grouping != nullptr) layer.groups = groups_of(tally, schema, *grouping);
+    layer.heat = tally.heat;
+    places[key] = result.layers.size();
     result.layers.push_back(std::move(layer));
   }
-  for (const LayerTally& tally : layers_) {
-    for (const auto& [parent, after] : tally.origins) {
-      if (places[tally.index] == kLeftOut || places[parent] == kLeftOut) continue;
-      result.layers[places[tally.index]].origins.emplace(places[parent], after->name);
+  for (const auto& [key, place] : places) {
+    for (const auto& [parent, after] : layers_.at(key).origins) {
+      if (places.contains(parent))
+        result.layers[place].origins.emplace(places[parent], after->name);
     }
   }
-  for (Timeline& timeline : result.slowest) timeline.layer = places[timeline.layer];
-  for (OpenObject& object : result.open) object.layer = places[object.layer];
+  return places;
 }
 
 }  // namespace shmtrace::analysis

@@ -1,7 +1,6 @@
-// The layers of a trace while it is being read.
+// The layers of a trace while it is being read. Only selected objects are added.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <set>
 
@@ -10,48 +9,68 @@
 
 namespace shmtrace::analysis {
 
+/// A type, and that of the parents or model::kNoType.
+using LayerKey = std::pair<std::uint16_t, std::uint16_t>;
+
 struct LayerTally {
-  std::size_t index;  ///< In the order in which they were met.
-  const model::Tracepoint* first_event;
-  std::uint16_t parent_type;
-  Tally all{Distribution::kExactValues};
+  /// A parent's layer, and the last event of that parent before a child began.
+  using Origin = std::pair<LayerKey, const model::Tracepoint*>;
+
+  std::uint64_t first_begin_tsc = UINT64_MAX;
+  Tally all{model::Distribution::kExactValues};
   std::map<std::uint32_t, Tally> groups = {};
   HeatMap heat = {};
+  SlowestObjects slowest;
+  std::set<Origin> origins = {};
+  Origin last_origin = {};
 
   [[nodiscard]] Tally& group(std::uint32_t number) {
     constexpr std::uint32_t kExactValues = 256;  // There may be a thousand groups.
     return groups.try_emplace(number, kExactValues).first->second;
   }
-  void add_origin(const LayerTally& parent, const model::Tracepoint& after) {
-    const Origin origin{parent.index, &after};
-    if (std::exchange(last_origin, origin) != origin) origins.insert(origin);
-  }
-
-  using Origin = std::pair<std::size_t, const model::Tracepoint*>;
-  std::set<Origin> origins = {};
-  Origin last_origin = {};
 };
 
 class LayerTallies {
  public:
-  /// `parent_type` may be model::kNoType.
-  [[nodiscard]] LayerTally& of(const model::Tracepoint& event, std::uint16_t parent_type) {
-    const auto found = by_types_.find(key_of(event.type, parent_type));
-    return found != by_types_.end() ? *found->second : add(event, parent_type);
+  /// Each layer keeps that many of its slowest objects.
+  explicit LayerTallies(std::size_t slowest) noexcept : slowest_(slowest) {}
+  LayerTallies(const LayerTallies&) = delete;
+  LayerTallies& operator=(const LayerTallies&) = delete;
+
+  /// Also notes where the object lies among the layers.
+  [[nodiscard]] LayerTally& of(const model::Life& life) {
+    const LayerKey key{life.type(), life.parent_type()};
+    LayerTally*& recent =
+        key.first < recent_.size() ? recent_[key.first].second : add_type(key.first);
+    if (recent == nullptr || recent_[key.first].first != key.second) [[unlikely]] {
+      recent_[key.first] = {key.second, &at(key)};
+    }
+    LayerTally& layer = *recent;
+    layer.first_begin_tsc = std::min(layer.first_begin_tsc, life.begin_tsc);
+    if (!life.parent) return layer;
+    const LayerTally::Origin origin{{key.second, life.grandparent_type}, life.parent_step};
+    if (layer.last_origin != origin) [[unlikely]] {
+      add_origin(layer, origin);
+    }
+    return layer;
   }
 
-  /// Sets `result.layers` to those with a selected object, and renumbers what refers to them.
-  void finish(const core::Reader& reader, const Grouping* grouping, Latencies& result) &&;
+  void merge(const LayerTallies& later);
+
+  /// Sets `result.layers`, and returns the place there of each.
+  std::map<LayerKey, std::size_t> snapshot(const core::Reader& reader, const Grouping* grouping,
+                                           Latencies& result) const;
+  [[nodiscard]] const std::map<LayerKey, LayerTally>& all() const noexcept { return layers_; }
 
  private:
-  static std::uint64_t key_of(std::uint16_t type, std::uint16_t parent_type) noexcept {
-    return std::uint64_t{type} << 16 | parent_type;
-  }
-  LayerTally& add(const model::Tracepoint& event, std::uint16_t parent_type);
-  [[nodiscard]] std::vector<std::size_t> outermost_first() const;
+  LayerTally& at(LayerKey key);
+  LayerTally*& add_type(std::uint16_t type);
+  void add_origin(LayerTally& layer, const LayerTally::Origin& origin);
+  [[nodiscard]] std::vector<LayerKey> outermost_first() const;
 
-  std::deque<LayerTally> layers_;
-  model::AddressMap<LayerTally*> by_types_;
+  std::size_t slowest_;
+  std::map<LayerKey, LayerTally> layers_;
+  std::vector<std::pair<std::uint16_t, LayerTally*>> recent_;  ///< By type, with the parents' type.
 };
 
 }  // namespace shmtrace::analysis

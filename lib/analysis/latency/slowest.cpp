@@ -1,21 +1,15 @@
 #include "analysis/latency/slowest.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <tuple>
-
-#include "model/address_map.hpp"
-#include "read/core/reader.hpp"
 
 namespace shmtrace::analysis {
 namespace {
 
-using Candidate = SlowestObjects::Candidate;
-
 /// Of two that took equally long, the one that began first, which a parent does.
-bool is_slower(const Candidate& a, const Candidate& b) noexcept {
-  const auto depth = [](const Candidate& each) {
+bool is_slower(const SlowObject& a, const SlowObject& b) noexcept {
+  const auto depth = [](const SlowObject& each) {
     return std::ranges::find(each.ancestors, model::ObjectId{}) - each.ancestors.begin();
   };
   if (a.ticks != b.ticks) return a.ticks > b.ticks;
@@ -23,226 +17,28 @@ bool is_slower(const Candidate& a, const Candidate& b) noexcept {
          std::tuple(b.begin_tsc, depth(b), b.id.bits());
 }
 
-/// What an object is to one timeline.
-struct Kinship {
-  enum class Kind : std::uint8_t { ancestor, self, descendant };
-  std::size_t timeline;
-  std::uint32_t depth;
-  Kind kind;
-};
-
-/// Builds one timeline from its family's events.
-class TimelineDraft {
- public:
-  TimelineDraft(const core::Reader& reader, const Candidate& object) : reader_(reader) {
-    timeline_.name = {reader.schema().name_of(object.id),
-                      reader.schema().handle_of(object.id, object.begin_tsc)};
-    timeline_.layer = object.layer;
-    timeline_.begin_tsc = last_tsc_ = object.begin_tsc;
-    timeline_.end_tsc = object.begin_tsc + object.ticks;
-    timeline_.latency_ns = reader.scale().ns(object.ticks);
-  }
-
-  void add(const model::Event& event, const Kinship& kinship) {
-    const bool is_ancestor = kinship.kind == Kinship::Kind::ancestor;
-    if (!is_ancestor && event.tsc <= timeline_.end_tsc) add_wait(event);
-    const bool is_essential =
-        kinship.kind == Kinship::Kind::self && event.link != model::Link::step;
-    const bool has_room = is_ancestor ? ++ancestor_events_ <= Timeline::kMostAncestorEvents
-                                      : ++own_events_ < Timeline::kMostEvents;
-    if (!is_essential && !has_room) {
-      ++timeline_.omitted_events;
-      return;
-    }
-    timeline_.events.push_back(
-        {event.tsc, event.tracepoint->name, reader_.schema().name_of(event.id), kinship.depth,
-         event.link == model::Link::ends, event.thread->lcore, owner_name(reader_.info(), event),
-         event.size, argument_values(event)});
-  }
-
-  void add_stall(const model::Event& stall) {
-    const std::uint64_t start = stall.tsc - std::min(stall.number(0), stall.tsc);
-    const std::uint64_t from = std::max(start, timeline_.begin_tsc);
-    const std::uint64_t to = std::min(stall.tsc, timeline_.end_tsc);
-    if (from < to) stalls_.push_back({stall.thread, from, to});
-  }
-
-  /// Appends the stretches of its life, each with the thread that it was waiting for.
-  Timeline finish(std::vector<Interval>& intervals) && {
-    std::map<std::uint32_t, std::uint64_t> stalled_ticks;
-    for (const Stretch& stretch : stretches_) {
-      intervals.push_back({*stretch.thread, stretch.from, stretch.to});
-      auto stall = std::ranges::upper_bound(stalls_, stretch.from, {}, &Stretch::to);
-      for (; stall != stalls_.end(); ++stall) {
-        if (stall->thread != stretch.thread) continue;
-        if (stall->from >= stretch.to) break;
-        stalled_ticks[stretch.thread->lcore] +=
-            std::min(stall->to, stretch.to) - std::max(stall->from, stretch.from);
-      }
-    }
-    for (const auto& [lcore, ticks] : stalled_ticks) {
-      timeline_.stalled.push_back({lcore, reader_.scale().ns(ticks)});
-    }
-    return std::move(timeline_);
-  }
-
- private:
-  struct Stretch {
-    const model::Stream* thread;
-    std::uint64_t from;
-    std::uint64_t to;
-  };
-
-  void add_wait(const model::Event& event) {
-    const model::Tracepoint* before = std::exchange(last_, event.tracepoint);
-    const model::ObjectId before_id = std::exchange(last_id_, event.id);
-    if (before == nullptr || event.tsc < last_tsc_) return;
-    const std::uint64_t from = std::exchange(last_tsc_, event.tsc);
-    Timeline::Wait& longest = timeline_.longest_wait;
-    if (longest.from.empty() || event.tsc - from > longest.end_tsc - longest.start_tsc) {
-      longest = {before->name,
-                 event.tracepoint->name,
-                 reader_.schema().name_of(before_id),
-                 reader_.schema().name_of(event.id),
-                 from,
-                 event.tsc};
-    }
-    if (!stretches_.empty() && stretches_.back().thread == event.thread) {
-      stretches_.back().to = event.tsc;
-    } else {
-      stretches_.push_back({event.thread, from, event.tsc});
-    }
-  }
-
-  const core::Reader& reader_;
-  Timeline timeline_;
-  std::uint64_t own_events_ = 0;
-  std::uint64_t ancestor_events_ = 0;
-  const model::Tracepoint* last_ = nullptr;
-  model::ObjectId last_id_{};
-  std::uint64_t last_tsc_ = 0;
-  std::vector<Stretch> stretches_;
-  std::vector<Stretch> stalls_;
-};
-
-/// Hands each event to the timelines that its object belongs to.
-class TimelinePass {
- public:
-  TimelinePass(const core::Reader& reader, const std::vector<Candidate>& chosen) {
-    for (const Candidate& object : chosen) {
-      const auto count = static_cast<std::uint32_t>(
-          std::ranges::find(object.ancestors, model::ObjectId{}) - object.ancestors.begin());
-      for (std::uint32_t i = 0; i < count; ++i) {
-        wanted_[object.ancestors[i].bits()].push_back(
-            {drafts.size(), count - 1 - i, Kinship::Kind::ancestor});
-      }
-      wanted_[object.id.bits()].push_back({drafts.size(), count, Kinship::Kind::self});
-      drafts.emplace_back(reader, object);
-    }
-  }
-
-  void take(const model::Event& event) {
-    using model::Link;
-    if (event.kind == model::Kind::stall) {
-      for (TimelineDraft& draft : drafts) draft.add_stall(event);
-    }
-    if (event.link == Link::begins) begin(event);
-    if (event.link != Link::begins && event.link != Link::step && event.link != Link::ends) return;
-    for (const Kinship& kinship : kinships_[event.slot])
-      drafts[kinship.timeline].add(event, kinship);
-  }
-
-  std::vector<TimelineDraft> drafts;
-
- private:
-  void begin(const model::Event& event) {
-    if (event.slot >= kinships_.size()) kinships_.resize(event.slot + 1);
-    std::vector<Kinship>& own = kinships_[event.slot];
-    own.clear();
-    if (const auto found = wanted_.find(event.id.bits()); found != wanted_.end()) {
-      own = found->second;
-    }
-    if (!event.parent) return;
-    for (const Kinship& above : kinships_[event.parent_slot]) {
-      if (above.kind == Kinship::Kind::ancestor) continue;
-      own.push_back({above.timeline, above.depth + 1, Kinship::Kind::descendant});
-    }
-  }
-
-  model::AddressMap<std::vector<Kinship>> wanted_;  ///< By id.
-  std::vector<std::vector<Kinship>> kinships_;      ///< By slot.
-};
-
 }  // namespace
 
-void SlowestObjects::begin(const model::Event& event) {
-  if (event.slot >= ancestors_.size()) ancestors_.resize(event.slot + 1);
-  Ancestors& own = ancestors_[event.slot];
-  own = {event.parent};
-  if (!event.parent) return;
-  std::copy_n(ancestors_[event.parent_slot].begin(), own.size() - 1, own.begin() + 1);
+void SlowestObjects::add(const SlowObject& object) {
+  heap_.push_back(object);
+  std::ranges::push_heap(heap_, is_slower);
+  if (heap_.size() <= count_) return;
+  std::ranges::pop_heap(heap_, is_slower);
+  heap_.pop_back();
 }
 
-void SlowestObjects::offer(const model::Event& end, std::size_t layer) {
-  if (layer >= heaps_.size()) heaps_.resize(layer + 1);
-  std::vector<Candidate>& heap = heaps_[layer];
-  if (heap.size() == count_ && end.age_ticks() < heap.front().ticks) return;
-  heap.push_back({end.id, end.begin_tsc, end.age_ticks(), layer, ancestors_[end.slot]});
-  std::ranges::push_heap(heap, is_slower);
-  if (heap.size() <= count_) return;
-  std::ranges::pop_heap(heap, is_slower);
-  heap.pop_back();
-}
-
-std::vector<Candidate> SlowestObjects::choose() const {
-  std::vector<Candidate> all;
-  for (const auto& heap : heaps_) all.insert(all.end(), heap.begin(), heap.end());
+std::vector<SlowObject> choose_slowest(std::vector<SlowObject> all, std::size_t count) {
   std::ranges::sort(all, is_slower);
-  std::vector<Candidate> chosen;
+  std::vector<SlowObject> chosen;
   std::set<std::uint64_t> listed;
   const auto is_listed = [&](model::ObjectId id) { return listed.contains(id.bits()); };
-  for (const Candidate& candidate : all) {
-    if (chosen.size() == count_) break;
-    if (std::ranges::any_of(candidate.ancestors, is_listed)) continue;
-    listed.insert(candidate.id.bits());
-    chosen.push_back(candidate);
+  for (const SlowObject& object : all) {
+    if (chosen.size() == count) break;
+    if (std::ranges::any_of(object.ancestors, is_listed)) continue;
+    listed.insert(object.id.bits());
+    chosen.push_back(object);
   }
   return chosen;
-}
-
-std::vector<Timeline> SlowestObjects::timelines(model::Source& source,
-                                                const core::Selection& selection) const {
-  std::vector<Timeline> timelines;
-  const std::vector<Candidate> chosen = choose();
-  if (chosen.empty()) return timelines;
-  core::Reader reader(source, {.ends = selection.ends, .max_objects = selection.max_objects});
-  TimelinePass pass(reader, chosen);
-  for (model::Batch batch; reader.next(batch);) {
-    for (const model::Event& event : batch.events) pass.take(event);
-  }
-
-  std::vector<Interval> intervals;
-  std::vector<std::size_t> timeline_of;
-  for (TimelineDraft& draft : pass.drafts) {
-    timelines.push_back(std::move(draft).finish(intervals));
-    timeline_of.resize(intervals.size(), timelines.size() - 1);
-  }
-  const std::vector<Explanation> explanations = explain(source, intervals);
-  for (std::size_t i = 0; i < intervals.size(); ++i) {
-    timelines[timeline_of[i]].explanation.add(explanations[i]);
-  }
-  for (Timeline& timeline : timelines) {
-    // Each stretch was rounded down by itself.
-    Explanation& explanation = timeline.explanation;
-    if (explanation.duration_ns >= timeline.latency_ns) continue;
-    const std::uint64_t rest = timeline.latency_ns - explanation.duration_ns;
-    if (explanation.uncovered_ns == explanation.duration_ns && explanation.uncovered_ns != 0) {
-      explanation.uncovered_ns += rest;
-    }
-    explanation.duration_ns += rest;
-    explanation.unexplained_ns += rest;
-  }
-  return timelines;
 }
 
 }  // namespace shmtrace::analysis

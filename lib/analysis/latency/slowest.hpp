@@ -1,92 +1,48 @@
-// The slowest objects, each with the events of its ancestors and descendants.
+// Keeps the slowest few of any number of objects.
 #pragma once
 
-#include <array>
-#include <string>
 #include <vector>
 
-#include "analysis/causes/causes.hpp"
-#include "analysis/common/field_value.hpp"
-#include "analysis/stalls/stalls.hpp"
-#include "read/core/selection.hpp"
+#include "model/life.hpp"
 
 namespace shmtrace::analysis {
 
-struct TimelineEvent {
-  std::uint64_t tsc = 0;
-  std::string name = {};
-  std::string id = {};
-  std::uint32_t depth = 0;  ///< 0 for the outermost object that is shown.
-  bool is_end = false;
-  std::uint32_t lcore = 0;
-  std::string owner = {};
-  std::uint64_t size = 0;
-  std::vector<NamedValue> arguments = {};
-};
-
-struct Timeline {
-  static constexpr std::size_t kMostEvents = 256;
-  /// An ancestor may be a connection that lives for hours.
-  static constexpr std::size_t kMostAncestorEvents = 64;
-
-  /// The longest time between two events of the object or its descendants, within its life.
-  struct Wait {
-    std::string from = {};
-    std::string to = {};
-    std::string from_id = {};
-    std::string to_id = {};
-    std::uint64_t start_tsc = 0;
-    std::uint64_t end_tsc = 0;
-  };
-  /// How much of its life a thread that handled it was stalled, by heartbeat().
-  struct Stalled {
-    std::uint32_t lcore = 0;
-    std::uint64_t ns = 0;
-  };
-
-  ObjectName name = {};
+/// Enough of a complete object to find it again.
+struct SlowObject {
+  model::ObjectId id;
+  std::uint64_t begin_tsc;
+  std::uint64_t ticks;
+  std::uint64_t family_begin_tsc;
+  model::Life::Ancestors ancestors;
   std::size_t layer = 0;  ///< In Latencies::layers.
-  std::uint64_t begin_tsc = 0;
-  std::uint64_t end_tsc = 0;
-  std::uint64_t latency_ns = 0;
-  std::vector<TimelineEvent> events = {};  ///< Its own begin and end are always among them.
-  std::uint64_t omitted_events = 0;
-  Wait longest_wait = {};
-  std::vector<Stalled> stalled = {};
-  Explanation explanation = {};  ///< Each wait is put down to the thread that ended it.
 };
 
-/// Keeps each layer's slowest objects during one pass, and fetches their events in another.
+/// What it keeps does not depend on the order in which objects are offered.
 class SlowestObjects {
  public:
   static constexpr std::size_t kMostListed = 1000;
 
   explicit SlowestObjects(std::size_t count) noexcept : count_(count) {}
 
-  /// Takes every begin.
-  void begin(const model::Event& event);
-  /// Takes the end of each object that may be listed.
-  void offer(const model::Event& end, std::size_t layer);
-
-  /// Slowest first, leaving out any whose ancestor comes before it.
-  [[nodiscard]] std::vector<Timeline> timelines(model::Source& source,
-                                                const core::Selection& selection) const;
-
-  using Ancestors = std::array<model::ObjectId, 7>;  ///< Nearest first, and then none.
-  struct Candidate {
-    model::ObjectId id;
-    std::uint64_t begin_tsc;
-    std::uint64_t ticks;
-    std::size_t layer;
-    Ancestors ancestors;
-  };
+  void offer(const model::Life& life) {
+    if (heap_.size() == count_ && life.ticks() < heap_.front().ticks) return;
+    add({life.id, life.begin_tsc, life.ticks(), life.family_begin_tsc, life.ancestors});
+  }
+  void merge(const SlowestObjects& other) {
+    for (const SlowObject& object : other.heap_) add(object);
+  }
+  /// In no order.
+  [[nodiscard]] const std::vector<SlowObject>& kept() const noexcept { return heap_; }
 
  private:
-  [[nodiscard]] std::vector<Candidate> choose() const;
+  void add(const SlowObject& object);
 
   std::size_t count_;
-  std::vector<Ancestors> ancestors_;           ///< By slot.
-  std::vector<std::vector<Candidate>> heaps_;  ///< By layer, with the fastest in front.
+  std::vector<SlowObject> heap_;  ///< The fastest is in front.
 };
+
+/// Slowest first, leaving out any whose ancestor comes before it.
+[[nodiscard]] std::vector<SlowObject> choose_slowest(std::vector<SlowObject> all,
+                                                     std::size_t count);
 
 }  // namespace shmtrace::analysis

@@ -5,43 +5,47 @@
 
 namespace shmtrace::analysis {
 
-void StageLog::fold() {
-  for (const Step& step : steps_) folded_[step.key].add(step.ns);
-  steps_.clear();
-}
-
 std::uint32_t Tally::row_of(std::uint64_t key) {
   const auto [entry, is_new] = row_by_key_.try_emplace(key, rows_.size());
-  if (is_new) rows_.push_back({key, 0, Distribution(exact_values_)});
+  if (is_new) rows_.push_back({key, 0, model::Distribution(exact_values_)});
   return entry->second;
 }
 
-void Tally::add_complete(std::uint64_t ns, const StageLog& log) {
-  count(Outcome::complete);
+void Tally::add_complete(std::uint64_t ns, const model::Stages& stages) {
   total_.add(ns);
-  if (rows_.empty() && !log.steps_.empty()) row_of(log.steps_[0].key);
   std::uint32_t row = 0;
-  std::uint32_t previous = 0;
-  for (const StageLog::Step& step : log.steps_) {
-    if (rows_[row].key != step.key) [[unlikely]] {
-      row = row_of(step.key);
-      if (&step != log.steps_.data()) rows_[previous].next = row;
+  Row* previous = nullptr;
+  stages.for_each_recent([&](model::StageKey key, std::uint64_t stage_ns) {
+    if (row >= rows_.size() || rows_[row].key != key.bits()) [[unlikely]] {
+      const std::ptrdiff_t before = previous != nullptr ? previous - rows_.data() : -1;
+      row = row_of(key.bits());
+      if (before >= 0) rows_[before].next = row;
     }
-    rows_[row].durations.add(step.ns);
-    previous = std::exchange(row, rows_[row].next);
-  }
-  for (const auto& [key, durations] : log.folded_) {
-    row = row_of(key);
+    previous = &rows_[row];
+    previous->durations.add(stage_ns);
+    row = previous->next;
+  });
+  if (stages.folded() == nullptr) return;
+  for (const auto& [key, durations] : *stages.folded()) {
+    row = row_of(key.bits());
     rows_[row].durations.add(durations);
   }
 }
 
-Breakdown Tally::finish(const model::Schema& schema) && {
-  Breakdown breakdown{outcomes_, std::move(total_)};
-  for (Row& row : rows_) {
+void Tally::merge(const Tally& later) {
+  for (std::size_t i = 0; i < outcomes_.size(); ++i) outcomes_[i] += later.outcomes_[i];
+  total_.add(later.total_);
+  for (const Row& each : later.rows_) {
+    const std::uint32_t row = row_of(each.key);
+    rows_[row].durations.add(each.durations);
+  }
+}
+
+Breakdown Tally::snapshot(const model::Schema& schema) const {
+  Breakdown breakdown{outcomes_, total_};
+  for (const Row& row : rows_) {
     breakdown.stages.push_back({schema.tracepoints()[row.key >> 32].name,
-                                schema.tracepoints()[row.key & UINT32_MAX].name,
-                                std::move(row.durations)});
+                                schema.tracepoints()[row.key & UINT32_MAX].name, row.durations});
   }
   std::ranges::stable_sort(breakdown.stages, std::greater(),
                            [](const Stage& stage) { return stage.durations.sum_ns(); });

@@ -1,4 +1,4 @@
 shmtrace_library(
-  SOURCES delays.cpp logged_stalls.cpp ranking.cpp stall_log.cpp stalls.cpp
+  SOURCES delays.cpp logged_stalls.cpp pauses.cpp ranking.cpp stall_log.cpp stalls.cpp
   USES base shared/catalog shared/filter_vm shared/filter model read/core analysis/common
     analysis/causes)

@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 
-#include "analysis/stalls/stall_lives.hpp"
 #include "analysis/stalls/stalls.hpp"
+#include "model/life.hpp"
 
 namespace shmtrace::analysis {
 
@@ -30,9 +30,6 @@ template <class Items>
                    }));
 }
 
-[[nodiscard]] ObjectName name_object(const model::Schema& schema, model::ObjectId id,
-                                     std::uint64_t begin_tsc);
-
 class Delays {
  public:
   struct Target {
@@ -42,17 +39,13 @@ class Delays {
   using TargetsOf = std::function<std::vector<Target>(const model::Stream&)>;
 
   /// `targets_of` is asked once for each thread.
-  Delays(const core::Reader& reader, std::vector<Stall>& stalls, TargetsOf targets_of)
-      : reader_(reader),
+  Delays(const model::Schema& schema, std::vector<Stall>& stalls, TargetsOf targets_of)
+      : schema_(schema),
         stalls_(stalls),
         targets_of_(std::move(targets_of)),
-        lives_(reader.info()),
         found_(stalls.size()) {}
 
-  /// Takes every event.
-  void take(const model::Event& event) {
-    if (const Life* life = lives_.take(event)) add(*life);
-  }
+  void take(const model::Batch& batch);
   /// Fills in Stall::delayed.
   void finish();
 
@@ -62,12 +55,11 @@ class Delays {
     model::ObjectId id;
   };
 
-  void add(const Life& life);
+  void add(const model::Life& life);
 
-  const core::Reader& reader_;
+  const model::Schema& schema_;
   std::vector<Stall>& stalls_;
   TargetsOf targets_of_;
-  Lives lives_;
   std::vector<std::optional<std::vector<Target>>> targets_;  ///< By Stream::index.
   std::vector<std::vector<Found>> found_;                    ///< By stall.
 };

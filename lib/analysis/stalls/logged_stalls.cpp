@@ -1,12 +1,14 @@
 #include "analysis/stalls/logged_stalls.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
 #include "analysis/causes/sweep.hpp"
 #include "analysis/stalls/delays.hpp"
+#include "base/setting.hpp"
+#include "read/core/reader.hpp"
 
 namespace shmtrace::analysis {
 namespace {
@@ -32,7 +34,7 @@ void require_overlap(const model::TraceInfo& info, const StallLog& log, const Ca
 /// Gives the stalls of a CPU to the application's threads that stay on it.
 void name_delayed(core::Reader& reader, Stalls& result) {
   if (reader.schema().types().empty()) return;
-  Delays delays(reader, result.stalls, [&](const model::Stream& thread) {
+  Delays delays(reader.schema(), result.stalls, [&](const model::Stream& thread) {
     const std::optional<std::uint32_t> cpu = reader.info().cpu_of(thread);
     std::vector<Delays::Target> targets;
     for (std::size_t i = 0; i < result.stalls.size(); ++i) {
@@ -43,27 +45,28 @@ void name_delayed(core::Reader& reader, Stalls& result) {
     }
     return targets;
   });
-  for (model::Batch batch; reader.next(batch);) {
-    for (const model::Event& event : batch.events) delays.take(event);
-  }
+  for (model::Batch batch; reader.next(batch);) delays.take(batch);
   delays.finish();
 }
 
 }  // namespace
 
-Stalls explain_logged_stalls(model::Source& source, StallLog log, const core::Selection& selection,
+Stalls explain_logged_stalls(model::Source& source, StallLog log, const core::Query& query,
                              std::size_t top) {
   constexpr std::size_t kUnlisted = SIZE_MAX;
   constexpr std::size_t kMostThreads = 4096;
-  if (selects_objects(selection)) {
-    throw UsageError("-e, --filter and --id select objects; select gaps with -c, --since, --until");
+  if (query.selects_objects()) {
+    throw UsageError(spelled(Setting::events) + ", " + spelled(Setting::filter) + " and " +
+                     spelled(Setting::object) + " select objects; select gaps with " +
+                     spelled(Setting::lcores) + ", " + spelled(Setting::since) + ", " +
+                     spelled(Setting::until));
   }
   if (!has_kernel_events(source.info())) {
     throw Error(source.info().path +
-                " holds no kernel events to explain gaps with; name ftrace text with -f or "
-                "--kernel-trace");
+                " holds no kernel events to explain gaps with; name ftrace text with " +
+                spelled(Setting::file) + " or " + spelled(Setting::kernel_trace));
   }
-  core::Reader reader(source, selection);
+  core::Reader reader(source, query);
   const core::Selector& selector = reader.selector();
   Stalls result{reader.scale()};
   CauseSweep sweep(source, [&](std::size_t thread, std::size_t tag, Explanation explanation) {

@@ -9,6 +9,6 @@ namespace shmtrace::analysis {
 /// ticks. Where the source also has an application's thread on a stall's CPU, the stall names what
 /// it delayed. Throws Error if the source has no kernel events, or none in the time of the stalls.
 [[nodiscard]] Stalls explain_logged_stalls(model::Source& source, StallLog log,
-                                           const core::Selection& selection, std::size_t top);
+                                           const core::Query& query, std::size_t top);
 
 }  // namespace shmtrace::analysis

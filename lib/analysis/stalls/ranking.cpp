@@ -21,22 +21,19 @@ void PauseRanking::add(const Pause& pause) {
   if (longest_.size() == top_) floor_ = top_ == 0 ? UINT64_MAX : longest_.front().ticks();
 }
 
-void PauseRanking::propose(const Pause& pause, const Lives& lives, const model::Stream& thread) {
-  if (proposed_.size() >= prune_at_) prune(lives, thread);
-  proposed_.push_back(pause);
-}
-
 /// An object confirms a run of pauses, which starts at its begin and ends at its last event here.
 /// Between two such bounds all pauses share one fate, so only the longest few of them matter.
-void PauseRanking::prune(const Lives& lives, const model::Stream& thread) {
+void PauseRanking::prune(const core::Tracker& tracker, const model::Stream& thread) {
+  if (proposed_.size() < prune_at_) return;
   std::vector<std::ptrdiff_t> bounds = {std::ssize(proposed_)};
-  for (const Life& life : lives.all()) {
-    if (!life.is_open) continue;
-    const auto visit = std::ranges::find(life.visits, &thread, &Life::Visit::thread);
-    const auto [first, last] =
-        holding(proposed_, life.begin_tsc, visit != life.visits.end() ? visit->last_tsc : 0);
+  tracker.for_each_open([&](const model::Life& life) {
+    std::uint64_t last_tsc = 0;
+    life.for_each_visit([&](const model::Life::Visit& visit) {
+      if (visit.thread == &thread) last_tsc = visit.last_tsc;
+    });
+    const auto [first, last] = holding(proposed_, life.begin_tsc, last_tsc);
     bounds.insert(bounds.end(), {first - proposed_.begin(), last - proposed_.begin()});
-  }
+  });
   std::ranges::sort(bounds);
   std::vector<Pause> kept;
   for (std::size_t i = 1; i < bounds.size(); ++i) {
@@ -51,7 +48,7 @@ void PauseRanking::prune(const Lives& lives, const model::Stream& thread) {
                  [&](const Pause& pause) { return pause.ticks() >= floor_; });
   }
   proposed_ = std::move(kept);
-  prune_at_ = std::max({kLeastToPrune, 2 * proposed_.size(), lives.all().size() / 8});
+  prune_at_ = std::max({kLeastToPrune, 2 * proposed_.size(), tracker.slots() / 8});
 }
 
 }  // namespace shmtrace::analysis

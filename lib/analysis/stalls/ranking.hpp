@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/stalls/delays.hpp"
+#include "read/core/tracker.hpp"
 
 namespace shmtrace::analysis {
 
@@ -33,7 +34,10 @@ class PauseRanking {
 
   void add(const Pause& pause);
   /// Keeps the pause until confirm() finds an object that it held up.
-  void propose(const Pause& pause, const Lives& lives, const model::Stream& thread);
+  void propose(const Pause& pause) { proposed_.push_back(pause); }
+  /// Drops the proposals that cannot matter, once there are many. Every finished object must have
+  /// been through confirm().
+  void prune(const core::Tracker& tracker, const model::Stream& thread);
   void confirm(std::uint64_t begin_tsc, std::uint64_t last_tsc) {
     const auto [first, last] = holding(proposed_, begin_tsc, last_tsc);
     if (first == last) return;
@@ -48,8 +52,6 @@ class PauseRanking {
 
  private:
   static constexpr std::size_t kLeastToPrune = 1024;
-
-  void prune(const Lives& lives, const model::Stream& thread);
 
   std::size_t top_;
   std::vector<Pause> longest_;   ///< A heap with the shortest in front.

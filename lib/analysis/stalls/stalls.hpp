@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "analysis/causes/causes.hpp"
+#include "analysis/common/names.hpp"
 #include "model/time_scale.hpp"
-#include "read/core/selection.hpp"
+#include "read/core/query.hpp"
+#include "read/core/trace_set.hpp"
 
 namespace shmtrace::analysis {
 
@@ -19,11 +21,6 @@ enum class StallKind : std::uint8_t {
 };
 
 [[nodiscard]] std::string_view name_of(StallKind kind) noexcept;
-
-struct ObjectName {
-  std::string id;      ///< "r2128"
-  std::string handle;  ///< "r@8168586"
-};
 
 /// A stall names this many of the objects that it delayed, and counts the rest.
 inline constexpr std::size_t kMostDelayed = 1024;
@@ -64,14 +61,10 @@ struct Stalls {
 
 inline constexpr std::size_t kDefaultTopStalls = 10;
 
-/// If so, only the stalls that delayed a selected object count, and those that match themselves.
-[[nodiscard]] inline bool selects_objects(const core::Selection& selection) noexcept {
-  return !selection.events.empty() || !selection.filter.empty() || !selection.id.empty();
-}
-
-/// The `top` longest stalls of each thread, or its silences if it wrote no stall. Reads the source
-/// twice. Throws UsageError for a wrong selection.
-[[nodiscard]] Stalls find_stalls(model::Source& source, const core::Selection& selection = {},
+/// The `top` longest stalls of each thread, or its silences if it wrote no stall. Under a query
+/// that selects objects, only those count that delayed one, or that match themselves. Throws
+/// UsageError for a wrong selection.
+[[nodiscard]] Stalls find_stalls(const core::TraceSet& traces, const core::Query& query = {},
                                  std::size_t top = kDefaultTopStalls);
 
 }  // namespace shmtrace::analysis

@@ -12,9 +12,9 @@ namespace shmtrace::capture {
 class CoreAvoider {
  public:
   void avoid(const model::Thread& thread) noexcept {
-    // SPDK's files name no CPUs, but its lcores are pinned to the CPU of their number.
-    const bool is_spdk_lcore = thread.kind == model::ThreadKind::lcore && thread.tid == 0;
-    if (!thread.is_application() || (!thread.cpu && !is_spdk_lcore)) return;
+    // An lcore of which nothing more is known is pinned to the CPU of its number.
+    const bool is_bare_lcore = thread.kind == model::ThreadKind::lcore && thread.tid == 0;
+    if (!thread.is_application() || (!thread.cpu && !is_bare_lcore)) return;
     const std::uint32_t cpu = thread.cpu.value_or(thread.lcore);
     if (cpu >= CPU_SETSIZE || CPU_ISSET(cpu, &allowed_) == 0) return;
     if (CPU_COUNT(&allowed_) == 1) {

@@ -63,13 +63,13 @@ class Splitter {
   model::Words words_;
 };
 
-void copy_selected(model::Source& source, const core::Selection& selection,
-                   recording::Writer& writer, symbols::Collector& names) {
-  core::Reader reader(source, selection);
+void copy_selected(model::Source& source, const core::Query& query, recording::Writer& writer,
+                   symbols::Collector& names) {
+  core::Reader reader(source, query);
   model::TraceInfo& info = source.info();
   info.sizes.reset();
   info.process.origin = reader.scale().origin();  // So that events keep their times.
-  if (!selection.filter.empty() || !selection.lcores.empty()) {
+  if (query.filter || query.lcores) {
     info.add_note(
         "this snapshot holds only selected events; where it lacks an object's end and the "
         "next begin at that address, the two look like one object");
@@ -83,12 +83,12 @@ void copy_selected(model::Source& source, const core::Selection& selection,
 
 }  // namespace
 
-void save(model::Source& source, const core::Selection& selection, recording::Writer& writer) {
+void save(model::Source& source, const core::Query& query, recording::Writer& writer) {
   symbols::Collector names(source.info());
-  if (selection.is_everything()) {
+  if (query.is_everything()) {
     copy_lanes(source, writer, names);
   } else {
-    copy_selected(source, selection, writer, names);
+    copy_selected(source, query, writer, names);
   }
   names.attach();
   writer.finish();

@@ -72,7 +72,7 @@ bool Captures::update(const Incident& incident) {
     std::vector<Incident>& incidents = capture->incidents;
     const auto listed = std::ranges::find(incidents, incident.id, &Incident::id);
     if (listed == incidents.end()) continue;
-    if (incident.state != State::mistaken) {
+    if (!incident.is_withdrawn()) {
       const std::uint64_t last = std::max(listed->last, incident.last);
       *listed = incident;
       listed->last = last;

@@ -5,40 +5,23 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <string>
+#include <set>
 #include <vector>
 
 #include "capture/watch/history.hpp"
+#include "capture/watch/thresholds.hpp"
 #include "read/core/reader.hpp"
 
 namespace shmtrace::capture {
-
-/// In nanoseconds.
-class Thresholds {
- public:
-  /// Takes "[TYPE=]TIME", or several joined by commas. TYPE is an object type's name or letter, or
-  /// "stall". Throws UsageError.
-  void add(std::string_view text);
-
-  [[nodiscard]] std::optional<std::uint64_t> of(const catalog::NamedType& type) const;
-  /// Its own, or else the one without a type, or else the shortest.
-  [[nodiscard]] std::uint64_t of_stalls() const;
-  /// What is wrong with each TYPE that can never match in this trace.
-  [[nodiscard]] std::vector<std::string> complaints(const model::Schema& schema) const;
-
- private:
-  std::optional<std::uint64_t> general_;
-  std::optional<std::uint64_t> stalls_;
-  std::map<std::string, std::uint64_t> by_type_;
-};
 
 struct Incident {
   enum class State : std::uint8_t {
     open,
     ended,
-    cut,       ///< By a gap, after it had passed its threshold.
-    reused,    ///< It began again without an end.
-    mistaken,  ///< Its end was stamped in time, and written late.
+    cut,        ///< By a gap, after it had passed its threshold.
+    reused,     ///< It began again without an end.
+    mistaken,   ///< Its end was stamped in time, and written late.
+    abandoned,  ///< It was only parked.
     stall,
   };
 
@@ -48,6 +31,11 @@ struct Incident {
   std::uint64_t begin = 0;
   std::uint64_t crossing = 0;  ///< When it passed its threshold. A stall shows only at its end.
   std::uint64_t last = 0;      ///< Its end or latest event, and no earlier than `crossing`.
+
+  /// Whether it turned out to be none.
+  [[nodiscard]] bool is_withdrawn() const noexcept {
+    return state == State::mistaken || state == State::abandoned;
+  }
 };
 
 struct ThreadLoss {
@@ -55,12 +43,17 @@ struct ThreadLoss {
   model::Loss loss;
 };
 
+/// The tracker says what is in flight and what became of it. This keeps only what it has raised.
 class Detector {
  public:
   using Listener = std::function<void(const Incident&)>;
 
   /// `raise` hears of each incident once, and `update` of what becomes of those that were open.
   Detector(const core::Reader& reader, Thresholds thresholds, Listener raise, Listener update);
+
+  /// For a trace that no longer changes: looks ahead, so that no object is raised that turns out to
+  /// be abandoned.
+  void foresee_abandoned();
 
   /// Takes the batch that the reader gave last. No event before `settled` is still unread.
   void add(const model::Batch& batch, std::uint64_t settled);
@@ -81,27 +74,24 @@ class Detector {
   [[nodiscard]] std::uint64_t lost() const noexcept { return lost_; }
 
  private:
-  enum class Phase : std::uint8_t { ignored, unselected, watched, raised };
-  struct Slot {
-    std::uint64_t begin;
-    std::uint64_t deadline;
-    model::ObjectId id;
-    const model::Stream* thread;
-    Phase phase;
-  };
   struct Type {
     std::optional<std::uint64_t> ticks;
     bool has_ended = false;
   };
+  /// What the listeners are to hear of, and when it happened.
+  struct News {
+    std::uint64_t tsc;
+    bool is_update;
+    Incident incident;
+  };
 
   void learn_types();
-  void begin(const model::Event& event);
-  void go_on(const model::Event& event);
   void add_other(const model::Event& event);
-  void watch(Slot& slot);
-  void close(Slot& slot, Incident::State state, std::uint64_t tsc);
-  void sweep(bool is_batch_over);
-  static Incident incident_of(const Slot& slot, Incident::State state, std::uint64_t last);
+  void add_late(const model::Life& life, std::uint64_t deadline);
+  void settle(const model::Life& life, model::Outcome outcome, std::uint64_t deadline);
+  void sweep();
+  void tell();
+  [[nodiscard]] std::uint64_t known_until(const model::Life& life, model::Outcome outcome) const;
 
   const core::Reader& reader_;
   Thresholds thresholds_;
@@ -109,16 +99,18 @@ class Detector {
   Listener update_;
   std::uint64_t stall_ticks_;
   std::vector<Type> types_;
+  std::uint64_t shortest_ticks_ = UINT64_MAX;
   std::size_t tracepoints_ = 0;
-  std::vector<Slot> slots_;
 
+  /// By id: those that were raised in flight, and whether a gap has settled them since.
+  std::map<std::uint64_t, bool> raised_;
+  std::set<std::uint64_t> foreseen_;
+  std::vector<News> news_;
   std::uint64_t now_ = 0;
   std::uint64_t next_deadline_ = UINT64_MAX;  ///< No watched object's is earlier.
   std::uint64_t next_sweep_ = 0;              ///< In events. It bounds their cost per event.
-  std::uint64_t gaps_until_ = 0;              ///< No gap so far can have cut a later object.
-  std::uint64_t first_gap_ = 0;               ///< Of this batch, or 0.
-  bool has_doubts_ = false;                   ///< Which the object table settles after the batch.
 
+  std::deque<Span> gaps_;
   std::deque<ThreadLoss> losses_;
   std::uint64_t events_ = 0;
   std::uint64_t objects_ = 0;

@@ -1,6 +1,6 @@
 #include "capture/watch/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cctype>

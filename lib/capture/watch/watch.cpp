@@ -1,12 +1,13 @@
 #include "capture/watch/watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <future>
 #include <set>
 
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "capture/record/affinity.hpp"
 #include "capture/record/nap.hpp"
@@ -55,6 +56,7 @@ class Watcher {
       if (!options.allows_unknown_types) throw UsageError(complaint);
       hooks.say(complaint);
     }
+    if (history == nullptr) detector_.foresee_abandoned();
   }
 
   /// Reads what the reader has now, and returns the number of events.
@@ -102,10 +104,8 @@ class Watcher {
     if (incident.state == State::stall)
       return fmt::format("stall: {} stopped for {}", thread, length);
     const model::Schema& schema = reader_.schema();
-    const std::string& type = schema.types()[incident.id.type()].name;
-    const std::string object =
-        fmt::format("{}{} {} on {}", parse_unsigned(type) ? "type " : "", type,
-                    schema.handle_of(incident.id, incident.begin), thread);
+    const std::string object = fmt::format("{} {} on {}", schema.title_of(incident.id.type()),
+                                           schema.handle_of(incident.id, incident.begin), thread);
     switch (incident.state) {
       case State::ended:
         return fmt::format("slow: {} took {}", object, length);
@@ -115,6 +115,8 @@ class Watcher {
         return fmt::format("hung: {} began again after {} without an end", object, length);
       case State::mistaken:
         return fmt::format("{} ended in time, and its end was written late", object);
+      case State::abandoned:
+        return fmt::format("{} was abandoned, so it was not slow", object);
       default:
         return fmt::format("hung: {} is still open after {}", object,
                            duration(incident.begin, std::max(detector_.now(), incident.last)));
@@ -131,8 +133,9 @@ class Watcher {
   /// Why the file holds less than was asked for.
   [[nodiscard]] std::vector<std::string> shortfalls(Span span, bool is_early) const {
     std::vector<std::string> remarks;
-    const std::string advice = fmt::format("raise --history, which is {}, or enable fewer events",
-                                           format_size(options_.history_bytes));
+    const std::string advice =
+        fmt::format("raise {}, which is {}, or enable fewer events", spelled(Setting::history),
+                    format_size(options_.history_bytes));
     if (history_ != nullptr && history_->forgotten_until() > span.from) {
       remarks.push_back(fmt::format("the history was too short for the first {}; {}",
                                     duration(span.from, history_->forgotten_until()), advice));
@@ -195,8 +198,8 @@ class Watcher {
       saving.cause += fmt::format(" (and {} more in this file)", more);
     }
     if (capture.suppressed != 0) {
-      saving.remarks.push_back(
-          fmt::format("{} suppressed by --hold-off since the file before", capture.suppressed));
+      saving.remarks.push_back(fmt::format("{} suppressed by {} since the file before",
+                                           capture.suppressed, spelled(Setting::hold_off)));
     }
     if (cause.id && !detector_.has_seen_end(cause.id.type())) {
       saving.remarks.emplace_back("no object of this type has ended yet; is its end enabled?");
@@ -228,8 +231,8 @@ class Watcher {
     hooks_.on_saved(path, cause);
     for (const std::string& remark : remarks) hooks_.say(path + ": " + remark);
     if (totals_.files == options_.max_files) {
-      hooks_.say(fmt::format("that is --max-files {}; from now on incidents are only counted",
-                             options_.max_files));
+      hooks_.say(fmt::format("that is {} {}; from now on incidents are only counted",
+                             spelled(Setting::max_files), options_.max_files));
     }
   }
 
@@ -251,7 +254,7 @@ void watch(model::LiveSource& source, const WatchOptions& options, const WatchHo
            WatchTotals& totals) {
   constexpr std::size_t kBusyEvents = 4096;
   History history(source, options.history_bytes);
-  core::Reader reader(history, options.selection, core::Reader::Follow());
+  core::Reader reader(history, options.query, core::Reader::Follow());
   Watcher watcher(reader, &history, options, hooks, totals);
   CoreAvoider avoider;
   std::size_t threads = 0;
@@ -283,7 +286,7 @@ void watch(model::LiveSource& source, const WatchOptions& options, const WatchHo
 
 void watch_still(model::Source& source, const WatchOptions& options, const WatchHooks& hooks,
                  WatchTotals& totals) {
-  core::Reader reader(source, options.selection);
+  core::Reader reader(source, options.query);
   Watcher watcher(reader, nullptr, options, hooks, totals);
   while (!hooks.should_stop() && watcher.read_batch()) continue;
   watcher.finish(0);

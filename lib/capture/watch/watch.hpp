@@ -10,7 +10,7 @@ namespace shmtrace::capture {
 
 struct WatchOptions {
   Thresholds thresholds;
-  core::Selection selection;  ///< Which objects are watched. Files hold every event.
+  core::Query query;  ///< Which objects are watched. Files hold every event.
   std::string directory;
   std::uint64_t before_ns = 100'000'000;
   std::uint64_t after_ns = 100'000'000;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/setting.hpp"
+
 namespace shmtrace::recording {
 namespace {
 
@@ -17,7 +19,8 @@ ChunkFile::ChunkFile(File file, std::uint64_t tsc_rate, std::uint64_t max_bytes)
     : file_(std::move(file)) {
   if (max_bytes != 0) {
     if (!S_ISREG(file_.status().st_mode)) {
-      throw UsageError("--max-size needs a regular file, and " + file_.name() + " is not one");
+      throw UsageError(spelled(Setting::max_size) + " needs a regular file, and " + file_.name() +
+                       " is not one");
     }
     part_count_ = std::clamp<std::uint64_t>(max_bytes / kLeastMaxSize, 2, 16);
     part_bytes_ = (max_bytes - sizeof(FileHeader)) / part_count_;

@@ -1,6 +1,6 @@
 #include "formats/recording/directory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "formats/recording/recording_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

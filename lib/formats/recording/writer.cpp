@@ -1,5 +1,6 @@
 #include "formats/recording/writer.hpp"
 
+#include "base/setting.hpp"
 #include "base/units.hpp"
 
 namespace shmtrace::recording {
@@ -129,7 +130,7 @@ std::size_t Writer::write(std::string& chunk) {
     if (file_.has_room(held.size())) return write(held);
   }
   throw Error("the trace's descriptions do not fit in " + format_size(file_.part_bytes()) +
-              ", one part of the file; raise --max-size");
+              ", one part of the file; raise " + spelled(Setting::max_size));
 }
 
 void Writer::flush() {

@@ -1,5 +1,5 @@
 // Reads one ring: as it is written, or from a dead segment or a copy.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

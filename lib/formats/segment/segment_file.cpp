@@ -1,6 +1,6 @@
 #include "formats/segment/segment_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/strings.hpp"
 #include "shared/catalog/entries.hpp"

@@ -1,6 +1,6 @@
 #include "formats/segment/segment_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/clock.hpp"
 #include "formats/segment/segment_file.hpp"

@@ -1,6 +1,6 @@
 #include "formats/segment/switch_states.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -1,11 +1,12 @@
 #include "formats/spdk/still_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
+#include "formats/spdk/rules.hpp"
 #include "formats/spdk/tables.hpp"
 #include "model/ledger.hpp"
 
@@ -29,6 +30,7 @@ void describe(const File& file, const Geometry& geometry, model::TraceInfo& info
   info.path = file.name();
   info.format = "SPDK";
   info.process.dialect = model::Dialect::spdk;
+  info.rules = &kRules;
   info.process.tsc_rate = geometry.tsc_rate;
   info.process.layout = fmt::format("SPDK {}", geometry.layout->releases);
   info.tracepoints = read_tracepoints(file, geometry);

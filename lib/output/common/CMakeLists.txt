@@ -1,4 +1,4 @@
 shmtrace_library(
   SOURCES buffer.cpp function_printer.cpp kernel_printer.cpp latency_words.cpp sink.cpp
   USES base shared/catalog shared/filter_vm shared/filter model read/core symbols analysis/common
-    analysis/causes analysis/stalls analysis/latency)
+    analysis/causes analysis/latency)

@@ -19,7 +19,7 @@ struct DumpOptions {
 /// What a batch's text depends on, of the batches before it.
 struct Carry {
   std::uint64_t previous_tsc = 0;  ///< Of the last line that showed a time.
-  bool has_entries = false;        ///< Whether -j has had an entry.
+  bool has_entries = false;        ///< Whether the JSON document has had an entry.
 };
 
 /// Formats selected events. Each thread has its own, which reads of the Reader only what stays the
@@ -27,7 +27,7 @@ struct Carry {
 class Formatter {
  public:
   virtual ~Formatter() = default;
-  /// `aside` takes what -j may not have among its entries.
+  /// `aside` takes what the JSON document may not have among its entries.
   virtual void format(const model::Batch& batch, Carry carry, Buffer& out, Buffer& aside) = 0;
 };
 

@@ -1,5 +1,5 @@
 // Kernel events in a dump: the task, and the fields as ftrace spells them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/common/event_printer.hpp"
 #include "output/common/formatter.hpp"

@@ -1,17 +1,17 @@
 #include "output/common/latency_words.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
-#include "analysis/common/type_name.hpp"
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
 
 namespace shmtrace::output {
 namespace {
 
-using analysis::Outcome;
+using model::Outcome;
 
 /// The tracepoints with this role, of one type or of any, or their groups.
 std::string list_tracepoints(const model::TraceInfo& info, catalog::Role role,
@@ -40,9 +40,7 @@ std::string why_no_objects(const analysis::Latencies& latencies, const model::Tr
   return fmt::format(
       "{} holds {}; the groups that have objects were probably off, so {}", info.path,
       latencies.events == 0 ? "no events" : counted(latencies.events, "event") + " but no objects",
-      latencies.dialect == model::Dialect::spdk
-          ? "start SPDK with -e all, or with the groups you need"
-          : "enable them with SHMTRACE_ENABLE=" + groups + " and see that events pass .object");
+      fmt::format(fmt::runtime(info.rules->how_to_enable_objects), fmt::arg("groups", groups)));
 }
 
 std::string why_none_complete(const analysis::Layer& layer, const model::TraceInfo& info) {
@@ -50,8 +48,8 @@ std::string why_none_complete(const analysis::Layer& layer, const model::TraceIn
     return list_tracepoints(info, role, &layer.type, &catalog::Description::name, " or ");
   };
   if (!layer.has_end) {
-    return info.process.dialect == model::Dialect::spdk
-               ? "no tracepoint is known to end them; name one with --ends"
+    return info.rules->has_guessed_ends
+               ? "no tracepoint is known to end them; name one with " + spelled(Setting::ends)
                : "no tracepoint ends them; declare one with ends()";
   }
   const auto commonest =
@@ -65,8 +63,8 @@ std::string why_none_complete(const analysis::Layer& layer, const model::TraceIn
     case Outcome::abandoned:
       return "they were freed without an answer, as at a disconnect";
     case Outcome::open:
-      return "they were still in flight (see --open), or " + names(catalog::Role::ends) +
-             " was switched off";
+      return "they were still in flight (see " + spelled(Setting::open_objects) + "), or " +
+             names(catalog::Role::ends) + " was switched off";
     default:
       return "their ends are missing; was " + names(catalog::Role::ends) +
              " switched off or filtered out?";
@@ -75,13 +73,17 @@ std::string why_none_complete(const analysis::Layer& layer, const model::TraceIn
 
 }  // namespace
 
-std::string layer_title(const analysis::Layer& layer, model::Dialect dialect) {
-  const bool is_spdk = dialect == model::Dialect::spdk;
-  const std::string name = analysis::type_name(layer.type, layer.first_event, dialect);
-  std::string title = fmt::format("{} ({})", name, layer.type.prefix);
+std::string layer_title(const analysis::Layer& layer) {
+  std::string title = fmt::format("{} ({})", layer.type.title, layer.type.prefix);
   if (!layer.parent) return title;
-  if (is_spdk) return title + " under " + layer.parent->prefix;
-  return fmt::format("{} under {} ({})", title, layer.parent->name, layer.parent->prefix);
+  if (layer.parent->number) return title + " under " + layer.parent->prefix;
+  return fmt::format("{} under {} ({})", title, layer.parent->title, layer.parent->prefix);
+}
+
+std::string loss_remark(std::uint64_t lost_events, std::uint64_t gaps) {
+  return fmt::format("the trace lost {} in {}; what happened there is not shown",
+                     lost_events != 0 ? counted(lost_events, "event") : "events",
+                     counted(gaps, "gap"));
 }
 
 std::string outcomes_text(const analysis::Breakdown& breakdown) {
@@ -91,7 +93,7 @@ std::string outcomes_text(const analysis::Breakdown& breakdown) {
     parts.push_back(fmt::format("{} {}", breakdown.outcomes[i],
                                 static_cast<Outcome>(i) == Outcome::no_begin
                                     ? "without a begin"
-                                    : analysis::kOutcomeNames[i]));
+                                    : model::kOutcomeNames[i]));
   }
   return join(parts, ", ");
 }
@@ -146,15 +148,15 @@ std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,
     has_other_values |= std::ranges::any_of(layer.groups, &analysis::ValueGroup::is_other);
   }
   for (const analysis::Layer& layer : latencies.layers) {
-    const std::string title = layer_title(layer, latencies.dialect);
+    const std::string title = layer_title(layer);
     if (settled.insert(layer.type.name + layer.type.prefix).second) {
       remarks.push_back("no object of " + title +
                         " is complete: " + why_none_complete(layer, info));
     }
     if (layer.is_doubtful && doubted.insert(layer.type.name + layer.type.prefix).second) {
       remarks.push_back("a filter in the application dropped begins and ends of " + title +
-                        ", so some may be paired wrongly; filter by owner or lcore, or with "
-                        "--filter when reading");
+                        ", so some may be paired wrongly; filter by owner or lcore, or with " +
+                        spelled(Setting::filter) + " when reading");
     }
   }
   if (latencies.loss_count != 0 && latencies.count(Outcome::cut) != 0) {
@@ -167,7 +169,8 @@ std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,
   if (has_other_values) {
     remarks.push_back(latencies.by +
                       " has too many values, so the later ones share the row (other); narrow it "
-                      "with --filter");
+                      "with " +
+                      spelled(Setting::filter));
   }
   return remarks;
 }

@@ -15,8 +15,8 @@ struct LatencyView {
   bool shows_open = false;
 };
 
-/// "bdev_io (i) under request (r)". SPDK's types go by their tracepoints: "BDEV_IO (i) under r".
-[[nodiscard]] std::string layer_title(const analysis::Layer& layer, model::Dialect dialect);
+/// "bdev_io (i) under request (r)". Numbered types go by their tracepoints: "BDEV_IO (i) under r".
+[[nodiscard]] std::string layer_title(const analysis::Layer& layer);
 /// "633 complete, 4 abandoned"
 [[nodiscard]] std::string outcomes_text(const analysis::Breakdown& breakdown);
 /// "REQ_NEW -> REQ_EXECUTING"
@@ -34,6 +34,9 @@ struct LatencyView {
 /// Where the time went: the longest wait, stalls and kernel causes, as one sentence each.
 [[nodiscard]] std::vector<std::string> findings(const analysis::Timeline& timeline,
                                                 const model::TimeScale& scale);
+
+/// That events are missing, for a result that has no line for each loss.
+[[nodiscard]] std::string loss_remark(std::uint64_t lost_events, std::uint64_t gaps);
 
 /// Why there is nothing to show, or what limits the figures, each with the next step.
 [[nodiscard]] std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,

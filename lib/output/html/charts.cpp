@@ -66,9 +66,9 @@ class HeatPlot {
   static constexpr double kBottom = kTop + kHeight;
 
   HeatPlot(const analysis::Layer& layer, const TimeAxis& axis) : heat_(layer.heat), axis_(axis) {
-    const analysis::Statistics all = layer.total.statistics();
-    first_row_ = analysis::Distribution::bucket_of(all.min_ns, HeatMap::kRowBits);
-    rows_ = analysis::Distribution::bucket_of(all.max_ns, HeatMap::kRowBits) + 1 - first_row_;
+    const model::Statistics all = layer.total.statistics();
+    first_row_ = model::Distribution::bucket_of(all.min_ns, HeatMap::kRowBits);
+    rows_ = model::Distribution::bucket_of(all.max_ns, HeatMap::kRowBits) + 1 - first_row_;
   }
 
   [[nodiscard]] std::string latency_labels() const {
@@ -77,7 +77,7 @@ class HeatPlot {
       markup += fmt::format(
           R"(<path class=grid d="M{0} {1:.1f}h{2}"/><text class=end x={3} y={4:.1f}>{5}</text>)",
           kPlotLeft, y_of(row), kPlotWidth, kPlotLeft - 6, y_of(row) + 4,
-          format_duration(analysis::Distribution::floor_of(first_row_ + row, HeatMap::kRowBits)));
+          format_duration(model::Distribution::floor_of(first_row_ + row, HeatMap::kRowBits)));
     }
     return markup;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/latency/latency.hpp"
+#include "analysis/stalls/stalls.hpp"
 
 namespace shmtrace::output {
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
 #include "model/thread_label.hpp"
@@ -58,15 +59,8 @@ std::string provenance(const Report& report) {
   }
   if (info.state != model::RunState::unknown) facts.emplace_back(name_of(info.state));
   facts.push_back(grouped(latencies.events) + " events");
-  const core::Selection& chosen = report.selection;
-  for (const auto& [flag, value] : {std::pair("-c", &chosen.lcores),
-                                    {"-e", &chosen.events},
-                                    {"--filter", &chosen.filter},
-                                    {"--since", &chosen.since},
-                                    {"--until", &chosen.until},
-                                    {"--id", &chosen.id}}) {
-    if (!value->empty()) facts.push_back(fmt::format("<code>{} {}</code>", flag, html(*value)));
-  }
+  for (const std::string& words : report.selection)
+    facts.push_back("<code>" + html(words) + "</code>");
   return "<p class=faint>" + join(facts, " &middot; ") + "</p>";
 }
 
@@ -82,8 +76,8 @@ std::string key_figures(const Report& report) {
     return std::tuple(layer.total.count() != 0, !layer.parent, layer.total.sum_ns());
   });
   if (main != layers.end() && main->total.count() != 0) {
-    const analysis::Statistics all = main->total.statistics();
-    add(grouped(all.count), layer_title(*main, report.latencies.dialect));
+    const model::Statistics all = main->total.statistics();
+    add(grouped(all.count), layer_title(*main));
     add(format_duration(all.p50_ns), "median");
     add(format_duration(all.p99_ns), "p99");
     add(format_duration(all.max_ns), "slowest");
@@ -111,8 +105,8 @@ std::string notes(const Report& report, const std::vector<std::string>& warnings
 
 std::string stage_table(const analysis::Layer& layer) {
   HtmlTable table({"Stage", ">Count", ">p50", ">p90", ">p99", ">p99.9", ">Max", ">Share", ""});
-  const auto row = [](std::string label, const analysis::Distribution& durations) {
-    const analysis::Statistics all = durations.statistics();
+  const auto row = [](std::string label, const model::Distribution& durations) {
+    const model::Statistics all = durations.statistics();
     std::vector<std::string> cells = {std::move(label), grouped(all.count)};
     for (const std::uint64_t ns : {all.p50_ns, all.p90_ns, all.p99_ns, all.p999_ns, all.max_ns}) {
       cells.push_back(format_duration(ns));
@@ -141,7 +135,7 @@ std::string layers_section(const Report& report) {
   for (; shown < latencies.layers.size() && markup.size() < kSectionBytes; ++shown) {
     const analysis::Layer& layer = latencies.layers[shown];
     markup += fmt::format("<section class=layer><h3>{} <span>{}</span></h3>",
-                          html(layer_title(layer, latencies.dialect)), outcomes_text(layer));
+                          html(layer_title(layer)), outcomes_text(layer));
     if (layer.total.count() != 0) {
       markup += heat_map_chart(layer, latencies, report.stalls) + stage_table(layer);
     }
@@ -158,13 +152,13 @@ std::string timeline_card(const analysis::Timeline& timeline, const model::TimeS
                html(details_text(timeline, event))});
   }
   return fmt::format(
-      "<section class=object><h3>{} took {} <span>from {}; <code>--id {}</code></span></h3>"
+      "<section class=object><h3>{} took {} <span>from {}; <code>{} {}</code></span></h3>"
       "<p>{}</p>{}<details><summary>{}</summary>{}{}</details></section>\n",
       html(timeline.name.id), format_duration(timeline.latency_ns),
-      moment(scale, timeline.begin_tsc), html(timeline.name.handle),
+      moment(scale, timeline.begin_tsc), spelled(Setting::object), html(timeline.name.handle),
       html(join(findings(timeline, scale), " "), 2 * kSentenceBytes),
       waterfall_chart(timeline, scale), counted(timeline.events.size(), "event"), table.markup(),
-      left_out(timeline.omitted_events, 0, "--id " + timeline.name.handle));
+      left_out(timeline.omitted_events, 0, spelled(Setting::object) + " " + timeline.name.handle));
 }
 
 std::string slowest_section(const analysis::Latencies& latencies) {
@@ -174,7 +168,8 @@ std::string slowest_section(const analysis::Latencies& latencies) {
   for (; shown < latencies.slowest.size() && markup.size() < kSectionBytes; ++shown) {
     markup += timeline_card(latencies.slowest[shown], latencies.scale);
   }
-  return markup + left_out(latencies.slowest.size(), shown, "latency --slowest N");
+  return markup +
+         left_out(latencies.slowest.size(), shown, "latency " + spelled(Setting::slowest) + " N");
 }
 
 std::string stalls_section(const analysis::Stalls& stalls) {
@@ -198,7 +193,8 @@ std::string stalls_section(const analysis::Stalls& stalls) {
     markup += "<p class=faint>A silent thread may have been waiting for a device.</p>";
   }
   if (!has_causes) {
-    markup += "<p class=faint>For causes, record with <code>shmtrace_record --kernel</code>.</p>";
+    markup += "<p class=faint>For causes, record with <code>shmtrace_record " +
+              spelled(Setting::kernel) + "</code>.</p>";
   }
   return "<section>" + markup + "</section>";
 }

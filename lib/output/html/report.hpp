@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/latency/latency.hpp"
+#include "analysis/stalls/stalls.hpp"
 #include "model/accounts.hpp"
 
 namespace shmtrace::output {
@@ -10,8 +11,8 @@ inline constexpr std::size_t kMostReportedObjects = 20;
 
 struct Report {
   const model::TraceInfo& info;
-  const core::Selection& selection;
-  analysis::Latencies latencies;  ///< With heat maps.
+  std::vector<std::string> selection;  ///< As the user typed it.
+  analysis::Latencies latencies;       ///< With heat maps.
   analysis::Stalls stalls;
   model::Accounts accounts;
 };

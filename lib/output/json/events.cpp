@@ -1,5 +1,5 @@
 // The dump as SPDK's JSON document.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/common/recent_numbers.hpp"
 #include "output/common/values.hpp"
@@ -49,7 +49,7 @@ class JsonFormatter : public Formatter {
  public:
   explicit JsonFormatter(const core::Reader& reader)
       : reader_(reader),
-        is_spdk_(reader.info().process.dialect == model::Dialect::spdk),
+        is_unsigned_(reader.info().rules->has_unsigned_json),
         owners_(reader.info()),
         others_(reader) {}
 
@@ -118,9 +118,8 @@ class JsonFormatter : public Formatter {
       } else if (argument.type == Type::pointer) {
         at = addresses_.put(at, in.number());
       } else {
-        // SPDK's document has every integer unsigned.
-        at = is_spdk_ ? put_unsigned(at, in.number())
-                      : put_json_number(at, argument.type, in.number());
+        at = is_unsigned_ ? put_unsigned(at, in.number())
+                          : put_json_number(at, argument.type, in.number());
       }
       *at++ = ',';
     }
@@ -129,7 +128,7 @@ class JsonFormatter : public Formatter {
   }
 
   const core::Reader& reader_;
-  bool is_spdk_;
+  bool is_unsigned_;
   Prepared<Piece> openings_;
   model::OwnerCache<Piece> owners_;
   RisingNumber times_;
@@ -157,8 +156,7 @@ std::string json_header(const core::Reader& reader) {
   });
   for (const auto& [handle, owner] : latest) {
     text += fmt::format(R"({}"{}":{})", handle == latest.begin()->first ? "" : ",",
-                        model::owner_number(info.process.dialect, handle),
-                        json_string(owner.description));
+                        model::owner_number(*info.rules, handle), json_string(owner.description));
   }
   return text + fmt::format(R"(}},"origin_tsc":{},"entries":[)", reader.scale().origin());
 }

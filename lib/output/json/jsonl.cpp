@@ -1,7 +1,7 @@
 // The dump as JSON lines.
 #include "output/json/jsonl.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/common/values.hpp"
 #include "output/json/events.hpp"

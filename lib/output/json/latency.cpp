@@ -20,11 +20,11 @@ Json field_json(const analysis::FieldValue& value) {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json(nullptr) : Json(text); }
 
-void add_durations(Json& object, const analysis::Distribution& durations, const LatencyView& view) {
+void add_durations(Json& object, const model::Distribution& durations, const LatencyView& view) {
   add_statistics(object, durations);
   if (!view.shows_histogram) return;
   Json bins = Json::array();
-  for (const analysis::Distribution::Bin& bin : durations.histogram(2)) {
+  for (const model::Distribution::Bin& bin : durations.histogram(2)) {
     bins.push_back({{"from_ns", bin.from_ns}, {"to_ns", bin.to_ns}, {"count", bin.count}});
   }
   object["histogram"] = std::move(bins);
@@ -32,7 +32,7 @@ void add_durations(Json& object, const analysis::Distribution& durations, const 
 
 void add_breakdown(Json& object, const analysis::Breakdown& breakdown, const LatencyView& view) {
   for (std::size_t i = 0; i < breakdown.outcomes.size(); ++i) {
-    object["outcomes"][std::string(analysis::kOutcomeNames[i])] = breakdown.outcomes[i];
+    object["outcomes"][std::string(model::kOutcomeNames[i])] = breakdown.outcomes[i];
   }
   add_durations(object["total"], breakdown.total, view);
   Json& stages = object["stages"] = Json::array();
@@ -46,7 +46,7 @@ void add_breakdown(Json& object, const analysis::Breakdown& breakdown, const Lat
 Json object_json(const analysis::ObjectName& name, std::size_t layer, std::uint64_t begin_tsc,
                  const analysis::Latencies& latencies) {
   Json json = {{"id", name.id}, {"handle", name.handle}};
-  json.update(layer_json(latencies.layers[layer], latencies.dialect));
+  json.update(layer_json(latencies.layers[layer]));
   json["begin_tsc"] = begin_tsc;
   json["begin_ns"] = latencies.scale.offset_ns(begin_tsc);
   return json;
@@ -104,10 +104,9 @@ Json open_json(const analysis::OpenObject& object, const analysis::Latencies& la
 
 }  // namespace
 
-Json layer_json(const analysis::Layer& layer, model::Dialect dialect) {
-  const auto type_json = [&](const catalog::NamedType& type) {
-    const auto number = dialect == model::Dialect::spdk ? parse_unsigned(type.name) : std::nullopt;
-    return number ? Json(*number) : Json(type.name);
+Json layer_json(const analysis::Layer& layer) {
+  const auto type_json = [](const analysis::TypeName& type) {
+    return type.number ? Json(*type.number) : Json(type.name);
   };
   return {
       {"type", type_json(layer.type)},
@@ -116,8 +115,8 @@ Json layer_json(const analysis::Layer& layer, model::Dialect dialect) {
       {"parent_prefix", layer.parent ? Json(std::string(1, layer.parent->prefix)) : Json(nullptr)}};
 }
 
-void add_statistics(Json& object, const analysis::Distribution& durations) {
-  const analysis::Statistics all = durations.statistics();
+void add_statistics(Json& object, const model::Distribution& durations) {
+  const model::Statistics all = durations.statistics();
   object["count"] = all.count;
   for (const auto& [key, ns] : {std::pair("min_ns", all.min_ns),
                                 {"mean_ns", all.mean_ns},
@@ -137,7 +136,7 @@ std::string latency_json(const analysis::Latencies& latencies, const LatencyView
                {"gaps", latencies.loss_count}};
   if (!latencies.by.empty()) json["by"] = latencies.by;
   for (const analysis::Layer& layer : latencies.layers) {
-    Json& item = json["layers"].emplace_back(layer_json(layer, latencies.dialect));
+    Json& item = json["layers"].emplace_back(layer_json(layer));
     item["doubtful"] = layer.is_doubtful;
     add_breakdown(item, layer, view);
     for (const analysis::ValueGroup& group : layer.groups) {

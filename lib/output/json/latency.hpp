@@ -10,13 +10,11 @@ namespace shmtrace::output {
 
 [[nodiscard]] std::string latency_json(const analysis::Latencies& latencies,
                                        const LatencyView& view);
-[[nodiscard]] std::string comparison_json(const analysis::Comparison& comparison,
-                                          model::Dialect before, model::Dialect after);
+[[nodiscard]] std::string comparison_json(const analysis::Comparison& comparison);
 
 /// `type`, `prefix` and `parent_prefix`.
-[[nodiscard]] nlohmann::ordered_json layer_json(const analysis::Layer& layer,
-                                                model::Dialect dialect);
+[[nodiscard]] nlohmann::ordered_json layer_json(const analysis::Layer& layer);
 /// Sets `count`, `min_ns` and so on.
-void add_statistics(nlohmann::ordered_json& object, const analysis::Distribution& durations);
+void add_statistics(nlohmann::ordered_json& object, const model::Distribution& durations);
 
 }  // namespace shmtrace::output

@@ -4,14 +4,14 @@
 #include <memory>
 #include <vector>
 
-#include "analysis/common/outcome.hpp"
 #include "model/address_map.hpp"
+#include "model/life.hpp"
 #include "output/perfetto/canvas.hpp"
 
 namespace shmtrace::output::perfetto {
 
-/// Holds each object back until it is closed: its name, its flows and whether it is selected are
-/// known only then.
+/// Holds each object back until the tracker has finished it: its name, its flows and whether it is
+/// selected are known only then.
 class ObjectSlices {
  public:
   /// Past either of these, an object's further steps are instants.
@@ -24,7 +24,8 @@ class ObjectSlices {
 
   /// Takes every tracepoint's event. Returns false if it is no part of a slice.
   bool add(const model::Event& event);
-  void finish();
+  /// Takes every finished object, in its place among the events.
+  void close(const model::Life& life);
 
   [[nodiscard]] std::uint64_t complete() const noexcept { return complete_; }
   [[nodiscard]] std::uint64_t incomplete() const noexcept { return incomplete_; }
@@ -37,15 +38,14 @@ class ObjectSlices {
     bool follows_instants;
   };
   struct Tie;
-  struct Life {
-    model::ObjectId id{};  ///< None while the slot is free.
+  struct Slice {
+    model::ObjectId id{};
     model::ObjectId parent{};
     const model::Stream* thread = nullptr;
     std::uint64_t order = 0;
     std::uint64_t address = 0;
     std::uint64_t last_tsc = 0;
-    const model::Tracepoint* last = nullptr;
-    analysis::Outcome outcome{};
+    model::Outcome outcome{};
     bool is_selected = false;
     bool has_instants = false;
     std::vector<Step> steps;  ///< The first is its begin.
@@ -57,21 +57,19 @@ class ObjectSlices {
   /// begins.
   struct Tie {
     std::size_t open = 1;
-    std::vector<Life> closed;
+    std::vector<Slice> closed;
   };
 
   void begin(const model::Event& event);
-  void add_step(Life& life, const model::Event& event);
-  void close(Life& life, analysis::Outcome outcome);
-  void write(const Life& life);
-  void write_stages(const Life& life, Track track, Time from, Time until);
-  Lanes& lanes_of(const Life& life);
-  const Label& object_label(const Life& life);
+  void add_step(Slice& slice, const model::Event& event);
+  void write(const Slice& slice);
+  void write_stages(const Slice& slice, Track track, Time from, Time until);
+  Lanes& lanes_of(const Slice& slice);
+  const Label& object_label(const Slice& slice);
   const Label& stage_label(const Step& from, const Step& to);
 
   Canvas& canvas_;
-  std::vector<Life> lives_;              ///< By slot.
-  std::vector<std::string> type_names_;  ///< Of those that have had a begin.
+  std::vector<Slice> slices_;  ///< By Life::slot.
   model::AddressMap<Lanes*> lanes_;
   model::AddressMap<Label> object_labels_;
   model::AddressMap<Label> stage_labels_;

@@ -1,6 +1,6 @@
 #include "output/perfetto/perfetto.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/perfetto/calls.hpp"
 #include "output/perfetto/kernel.hpp"
@@ -27,6 +27,12 @@ class Exporter {
     }
   }
 
+  void add(const model::Batch& batch) {
+    for_each_in_order(
+        batch, [&](const model::Event& event) { add(event); },
+        [&](const model::Life& life) { objects_.close(life); });
+  }
+
   void add(const model::Event& event) {
     using model::Kind;
     if (event.thread->kind == model::ThreadKind::kernel) cpus_.add(event);
@@ -48,14 +54,13 @@ class Exporter {
   }
 
   ExportTotals finish() {
-    objects_.finish();
     calls_.finish();
     stalls_.flush();
     totals_.complete = objects_.complete();
     totals_.incomplete = objects_.incomplete();
     totals_.calls = call_slices_.count();
     totals_.stalls = stalls_.count();
-    totals_.has_doubtful_pairs = canvas_.reader().objects().doubtful_types() != 0;
+    totals_.has_doubtful_pairs = canvas_.reader().tracker().doubtful_types() != 0;
     return totals_;
   }
 
@@ -101,17 +106,15 @@ std::uint64_t first_tsc_in(const model::Batch& batch, const core::Reader& reader
 }  // namespace
 }  // namespace perfetto
 
-ExportTotals write_perfetto(model::Source& source, const core::Selection& selection,
-                            std::size_t top, const Sink& sink) {
-  const analysis::Stalls longest = analysis::find_stalls(source, selection, top);
-  core::Reader reader(source, selection);
+ExportTotals write_perfetto(const core::TraceSet& traces, const core::Query& query, std::size_t top,
+                            const Sink& sink) {
+  const analysis::Stalls longest = analysis::find_stalls(traces, query, top);
+  core::Reader reader(traces, query);
   model::Batch batch;
   bool has_more = reader.next(batch);
-  perfetto::File file(sink, source.info().process);
+  perfetto::File file(sink, reader.info().process);
   perfetto::Exporter exporter(reader, file, perfetto::first_tsc_in(batch, reader), longest);
-  for (; has_more; has_more = reader.next(batch)) {
-    for (const model::Event& event : batch.events) exporter.add(event);
-  }
+  for (; has_more; has_more = reader.next(batch)) exporter.add(batch);
   ExportTotals totals = exporter.finish();
   file.flush();
   totals.bytes = file.bytes();

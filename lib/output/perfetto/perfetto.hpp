@@ -4,7 +4,8 @@
 #include <cstdint>
 
 #include "output/common/sink.hpp"
-#include "read/core/selection.hpp"
+#include "read/core/query.hpp"
+#include "read/core/trace_set.hpp"
 
 namespace shmtrace::output {
 
@@ -22,7 +23,7 @@ struct ExportTotals {
 /// The `top` longest stalls of each thread also name the objects that they delayed; without a
 /// heartbeat, that many silences stand in for them. A wrong selection throws UsageError before
 /// anything goes to `sink`.
-ExportTotals write_perfetto(model::Source& source, const core::Selection& selection,
-                            std::size_t top, const Sink& sink);
+ExportTotals write_perfetto(const core::TraceSet& traces, const core::Query& query, std::size_t top,
+                            const Sink& sink);
 
 }  // namespace shmtrace::output

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/units.hpp"
 #include "output/common/latency_words.hpp"
@@ -21,14 +21,13 @@ void add_shifts(Table& table, std::string what, std::string layer,
   }
 }
 
-std::string changes_section(const analysis::Comparison& comparison, bool of_inherited,
-                            model::Dialect dialect) {
+std::string changes_section(const analysis::Comparison& comparison, bool of_inherited) {
   Table table({"stage", "", ">before", ">after", ">change", "layer"});
   bool has_rows = false;
   for (const analysis::StageChange& change : comparison.changed) {
     if (change.is_inherited != of_inherited) continue;
     has_rows = true;
-    add_shifts(table, stage_title(*change.after.stage), layer_title(*change.after.layer, dialect),
+    add_shifts(table, stage_title(*change.after.stage), layer_title(*change.after.layer),
                change.shifts);
   }
   if (!has_rows) return "";
@@ -38,33 +37,30 @@ std::string changes_section(const analysis::Comparison& comparison, bool of_inhe
 }
 
 std::string one_sided_section(const std::string& title,
-                              const std::vector<analysis::StageOfLayer>& stages,
-                              model::Dialect dialect) {
+                              const std::vector<analysis::StageOfLayer>& stages) {
   if (stages.empty()) return "";
   Table table({"stage", ">count", ">p50", ">share", "layer"});
   for (const auto& [layer, stage] : stages) {
     table.add({stage_title(*stage), std::to_string(stage->durations.count()),
                format_duration(stage->durations.statistics().p50_ns),
-               percent(layer->share_of(*stage)), layer_title(*layer, dialect)});
+               percent(layer->share_of(*stage)), layer_title(*layer)});
   }
   return title + ":\n" + table.text("  ") + "\n";
 }
 
 }  // namespace
 
-std::string comparison_text(const analysis::Comparison& comparison, model::Dialect before,
-                            model::Dialect after) {
-  std::string text =
-      changes_section(comparison, false, after) + changes_section(comparison, true, after);
+std::string comparison_text(const analysis::Comparison& comparison) {
+  std::string text = changes_section(comparison, false) + changes_section(comparison, true);
   if (!comparison.totals.empty()) {
     Table table({"layer", "", ">before", ">after", ">change"});
     for (const analysis::LayerChange& change : comparison.totals) {
-      add_shifts(table, layer_title(*change.after, after), "", change.shifts);
+      add_shifts(table, layer_title(*change.after), "", change.shifts);
     }
     text += "From begin to end:\n" + table.text("  ") + "\n";
   }
-  text += one_sided_section("Added", comparison.added, after);
-  text += one_sided_section("Removed", comparison.removed, before);
+  text += one_sided_section("Added", comparison.added);
+  text += one_sided_section("Removed", comparison.removed);
   text += fmt::format("{} of {} changed; {} added, {} removed", comparison.changed.size(),
                       counted(comparison.compared, "stage"), comparison.added.size(),
                       comparison.removed.size());

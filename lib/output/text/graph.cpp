@@ -39,8 +39,7 @@ std::string comment_on(const model::Event& event, const core::Reader& reader) {
   const bool is_kernel = event.kind == model::Kind::kernel;
   std::string text = event.tracepoint->name + ":";
   if (event.id) text += " id=" + reader.schema().name_of(event.id);
-  if (!is_kernel && analysis::has_owner(event))
-    text += " owner=" + owner_name(reader.info(), event);
+  if (!is_kernel && event.has_owner()) text += " owner=" + owner_name(reader.info(), event);
   if (event.size != 0) text += " size=" + std::to_string(event.size);
   const std::vector<analysis::NamedValue> values = analysis::argument_values(event);
   // A kernel event's first is its task's name.

@@ -1,19 +1,20 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "base/setting.hpp"
 #include "base/units.hpp"
 #include "output/common/buffer.hpp"
-#include "output/text/latency.hpp"
 #include "output/common/latency_words.hpp"
+#include "output/text/latency.hpp"
 #include "output/text/table.hpp"
 
 namespace shmtrace::output {
 namespace {
 
-std::vector<std::string> statistics_row(std::string label, const analysis::Distribution& durations,
+std::vector<std::string> statistics_row(std::string label, const model::Distribution& durations,
                                         std::string last) {
-  const analysis::Statistics all = durations.statistics();
+  const model::Statistics all = durations.statistics();
   std::vector<std::string> row = {std::move(label), std::to_string(all.count)};
   for (const std::uint64_t ns : {all.p50_ns, all.p90_ns, all.p99_ns, all.p999_ns, all.max_ns}) {
     row.push_back(all.count != 0 ? in_us(ns) : "-");
@@ -53,11 +54,11 @@ std::string groups_table(const analysis::Layer& layer, const std::string& field)
 }
 
 /// The finest bins that fit on a screen, with each run of empty ones as one.
-std::vector<analysis::Distribution::Bin> screen_bins(const analysis::Distribution& durations) {
+std::vector<model::Distribution::Bin> screen_bins(const model::Distribution& durations) {
   constexpr std::size_t kMostRows = 30;
   for (unsigned bits = 4;; --bits) {
-    std::vector<analysis::Distribution::Bin> bins;
-    for (const analysis::Distribution::Bin& bin : durations.histogram(bits)) {
+    std::vector<model::Distribution::Bin> bins;
+    for (const model::Distribution::Bin& bin : durations.histogram(bits)) {
       if (bin.count != 0 || bins.back().count != 0) bins.push_back(bin);
       bins.back().to_ns = bin.to_ns;
     }
@@ -65,13 +66,13 @@ std::vector<analysis::Distribution::Bin> screen_bins(const analysis::Distributio
   }
 }
 
-std::string histogram_table(const analysis::Distribution& durations) {
+std::string histogram_table(const model::Distribution& durations) {
   constexpr double kWidth = 50;
   const auto bins = screen_bins(durations);
-  const auto fullest = std::ranges::max(bins, {}, &analysis::Distribution::Bin::count).count;
+  const auto fullest = std::ranges::max(bins, {}, &model::Distribution::Bin::count).count;
   Table table({">from (us)", ">to (us)", ">count", ">so far", ""});
   std::uint64_t so_far = 0;
-  for (const analysis::Distribution::Bin& bin : bins) {
+  for (const model::Distribution::Bin& bin : bins) {
     so_far += bin.count;
     std::string bar(static_cast<std::size_t>(kWidth * static_cast<double>(bin.count) /
                                              static_cast<double>(fullest)),
@@ -87,8 +88,7 @@ std::string histogram_table(const analysis::Distribution& durations) {
 
 std::string layer_text(const analysis::Layer& layer, const analysis::Latencies& latencies,
                        const LatencyView& view) {
-  std::string text =
-      escaped(layer_title(layer, latencies.dialect)) + ": " + outcomes_text(layer) + "\n";
+  std::string text = escaped(layer_title(layer)) + ": " + outcomes_text(layer) + "\n";
   if (layer.total.count() == 0) return text;
   text += stages_table(layer);
   if (!layer.groups.empty()) text += "\n" + groups_table(layer, latencies.by);
@@ -106,10 +106,10 @@ std::string timeline_text(const analysis::Timeline& timeline,
                           const analysis::Latencies& latencies) {
   constexpr std::uint32_t kDeepestIndent = 12;
   const model::TimeScale& scale = latencies.scale;
-  std::string text =
-      fmt::format("{} took {}, from {} us; --id {} selects it\n", timeline.name.id,
-                  format_duration(timeline.latency_ns),
-                  microseconds(scale.offset_ns(timeline.begin_tsc)), timeline.name.handle);
+  std::string text = fmt::format("{} took {}, from {} us; {} {} selects it\n", timeline.name.id,
+                                 format_duration(timeline.latency_ns),
+                                 microseconds(scale.offset_ns(timeline.begin_tsc)),
+                                 spelled(Setting::object), timeline.name.handle);
   Table table({">time (us)", ">step (us)", ">lcore", "id", "event", ""});
   std::optional<std::int64_t> previous_ns;
   for (const analysis::TimelineEvent& event : timeline.events) {
@@ -123,8 +123,9 @@ std::string timeline_text(const analysis::Timeline& timeline,
   }
   text += table.text("  ");
   if (timeline.omitted_events != 0) {
-    text += fmt::format("  Not shown: {}; `shmtrace --id {}` prints all.\n",
-                        counted(timeline.omitted_events, "event"), timeline.name.handle);
+    text += fmt::format("  Not shown: {}; `shmtrace {} {}` prints all.\n",
+                        counted(timeline.omitted_events, "event"), spelled(Setting::object),
+                        timeline.name.handle);
   }
   for (const std::string& sentence : findings(timeline, scale)) {
     text += "  " + escaped(sentence) + "\n";
@@ -139,7 +140,7 @@ std::string open_text(const analysis::Latencies& latencies) {
   if (latencies.open.size() < latencies.open_count) {
     text += fmt::format(", of which these are the oldest {}", latencies.open.size());
   }
-  if (const std::uint64_t cut = latencies.count(analysis::Outcome::cut)) {
+  if (const std::uint64_t cut = latencies.count(model::Outcome::cut)) {
     text += fmt::format(" (a gap hides the fate of {})", counted(cut, "object"));
   }
   text += "\n";

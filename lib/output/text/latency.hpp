@@ -9,7 +9,6 @@ namespace shmtrace::output {
 
 [[nodiscard]] std::string latency_text(const analysis::Latencies& latencies,
                                        const LatencyView& view);
-[[nodiscard]] std::string comparison_text(const analysis::Comparison& comparison,
-                                          model::Dialect before, model::Dialect after);
+[[nodiscard]] std::string comparison_text(const analysis::Comparison& comparison);
 
 }  // namespace shmtrace::output

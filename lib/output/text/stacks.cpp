@@ -1,6 +1,6 @@
 #include "output/text/stacks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/units.hpp"
 #include "model/thread_label.hpp"

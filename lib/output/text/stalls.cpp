@@ -1,5 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
 #include "model/thread_label.hpp"
@@ -105,7 +106,8 @@ std::string totals(const analysis::Stalls& stalls) {
         "A silent thread may have been waiting for a device. Totals count the listed silences.\n";
   }
   if (!has_causes) {
-    text += "For causes, record with `shmtrace_record --kernel`, or add --kernel-trace FILE.\n";
+    text += "For causes, record with `shmtrace_record " + spelled(Setting::kernel) + "`, or add " +
+            spelled(Setting::kernel_trace) + " FILE.\n";
   }
   return text;
 }

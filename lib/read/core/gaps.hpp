@@ -17,8 +17,7 @@ struct Birth {
 
 enum class Cut : std::uint8_t {
   no,
-  /// Only by the start of another thread's wrapped ring. SPDK's dumps keep such ages, and so do
-  /// ours of SPDK files; analyses do not.
+  /// Only by the start of another thread's wrapped ring. See Rules::dumps_outlast_objects.
   by_wrap,
   yes,
 };

@@ -17,7 +17,7 @@ namespace {
   event.tsc = record[1];
   event.object = (header & SHMTRACE_RECORD_OBJECT) != 0 && at < words ? record[at++] : 0;
   event.size = (header & SHMTRACE_RECORD_SIZE) != 0 && at < words ? record[at++] : 0;
-  event.tracepoint = &schema.of_record(model::record_id(header));
+  event.tracepoint = &schema.of_record(stream->process, model::record_id(header));
   event.thread = stream;
   event.owner = static_cast<std::uint32_t>(header >> SHMTRACE_RECORD_OWNER_SHIFT);
   event.kind = event.tracepoint->kind;
@@ -36,8 +36,11 @@ namespace {
 }  // namespace
 
 void Merge::open_new_lanes() {
-  while (lanes_.size() < source_.lane_count()) {
-    lanes_.emplace_back(source_.open_lane(lanes_.size()), lanes_.size(), streams_);
+  for (std::uint32_t process = 0; process < opened_.size(); ++process) {
+    model::Source& source = *traces_.sources()[process];
+    while (opened_[process] < source.lane_count()) {
+      lanes_.emplace_back(source.open_lane(opened_[process]++), process, lanes_.size(), streams_);
+    }
   }
 }
 
@@ -107,10 +110,10 @@ bool Merge::next(model::Batch& batch) {
     SortedLane& lane = lanes_[head.lane];
     const auto items = lane.settled();
     const std::uint64_t* words = lane.words();
-    const model::Stream* stream = &streams_[items[0].stream];
+    const model::Stream* stream = &streams_.all()[items[0].stream];
     std::size_t taken = 0;
     do {
-      if (items[taken].stream != stream->index) stream = &streams_[items[taken].stream];
+      if (items[taken].stream != stream->index) stream = &streams_.all()[items[taken].stream];
       payload = decode(words + items[taken].offset, schema_, stream, *event++, payload);
     } while (++taken < items.size() && items[taken].key <= limit && event < last_event &&
              payload < last_payload);

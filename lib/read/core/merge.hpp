@@ -1,3 +1,4 @@
+// Puts the events of all threads and processes on one timeline.
 #pragma once
 
 #include <deque>
@@ -6,13 +7,18 @@
 
 #include "model/schema.hpp"
 #include "read/core/sorted_lane.hpp"
+#include "read/core/trace_set.hpp"
 
 namespace shmtrace::core {
 
-/// All lanes of a source as one sequence: by time, then lane, then written order.
+/// All lanes of a trace set as one sequence: by time, then lane, then written order.
 class Merge {
  public:
-  Merge(model::Source& source, model::Schema& schema) : source_(source), schema_(schema) {}
+  Merge(TraceSet traces, model::Schema& schema, Streams& streams)
+      : traces_(std::move(traces)),
+        schema_(schema),
+        streams_(streams),
+        opened_(traces_.sources().size()) {}
 
   /// For a source that does not change. Call it once, before next().
   void start();
@@ -29,8 +35,6 @@ class Merge {
 
   /// The time of the first event that is waiting, losses aside.
   [[nodiscard]] std::optional<std::uint64_t> first_tsc() const;
-  /// Those met so far. Addresses are stable.
-  [[nodiscard]] const std::deque<model::Stream>& streams() const noexcept { return streams_; }
 
  private:
   struct Head {
@@ -43,9 +47,10 @@ class Merge {
   void open_new_lanes();
   void push(std::uint32_t lane);
 
-  model::Source& source_;
+  TraceSet traces_;
   model::Schema& schema_;
-  std::deque<model::Stream> streams_;
+  Streams& streams_;
+  std::vector<std::size_t> opened_;  ///< How many lanes of each process.
   std::deque<SortedLane> lanes_;
   std::vector<Head> heads_;  ///< A heap with the earliest in front.
   bool is_live_ = false;

@@ -2,25 +2,29 @@
 
 namespace shmtrace::core {
 
-Reader::Reader(model::Source& source, const Selection& selection, model::LiveSource* live)
-    : source_(source),
+Reader::Reader(const TraceSet& traces, const Query& query, model::LifeParts parts,
+               model::LiveSource* live)
+    : traces_(traces),
+      query_(query),
       live_(live),
-      schema_(source, selection.ends),
-      merge_(source, schema_),
-      objects_(schema_, source, selection.max_objects),
-      selector_(source, schema_, selection, live != nullptr),
-      scale_(source.info().process.tsc_rate) {
+      schema_(traces.sources(), query.ends),
+      scale_(info().process.tsc_rate),
+      merge_(traces, schema_, streams_),
+      tracker_(schema_, scale_, source().problems(), query, parts),
+      selector_(traces, schema_, query_, live != nullptr),
+      is_all_written_(live == nullptr),
+      notes_reported_(traces.sources().size()) {
   if (live == nullptr) merge_.start();
   selector_.meet(streams());
   fix_origin();
   report_notes();
 }
 
-Reader::Reader(model::Source& source, const Selection& selection)
-    : Reader(source, selection, nullptr) {}
+Reader::Reader(const TraceSet& traces, const Query& query, model::LifeParts parts)
+    : Reader(traces, query, parts, nullptr) {}
 
-Reader::Reader(model::LiveSource& source, const Selection& selection, Follow)
-    : Reader(source, selection, &source) {}
+Reader::Reader(model::LiveSource& source, const Query& query, Follow, model::LifeParts parts)
+    : Reader(source, query, parts, &source) {}
 
 void Reader::fix_origin() {
   if (has_origin_) return;
@@ -32,8 +36,11 @@ void Reader::fix_origin() {
 }
 
 void Reader::report_notes() {
-  for (; notes_reported_ < info().notes.size(); ++notes_reported_) {
-    source_.problems().warn(info().path + ": " + info().notes[notes_reported_]);
+  for (std::uint32_t process = 0; process < notes_reported_.size(); ++process) {
+    const model::TraceInfo& trace = schema_.info_of(process);
+    for (std::size_t& next = notes_reported_[process]; next < trace.notes.size(); ++next) {
+      source().problems().warn(trace.path + ": " + trace.notes[next]);
+    }
   }
 }
 
@@ -47,12 +54,16 @@ bool Reader::poll(bool is_last) {
   schema_.update();
   fix_origin();
   report_notes();
+  is_all_written_ = is_last;
   return !is_last;
 }
 
 bool Reader::next(model::Batch& batch) {
-  if (!merge_.next(batch)) return false;
-  objects_.link(batch);
+  if (!merge_.next(batch)) {
+    if (is_all_written_) tracker_.finish(batch);
+    return is_all_written_ && !batch.finished.empty();
+  }
+  tracker_.track(batch);
   selector_.meet(streams());
   selector_.select(batch);
   return true;

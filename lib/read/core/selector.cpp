@@ -1,42 +1,40 @@
 #include "read/core/selector.hpp"
 
+#include "base/setting.hpp"
 #include "read/core/time_bound.hpp"
 #include "shared/filter/compiler.hpp"
 
 namespace shmtrace::core {
 
-Selector::Selector(model::Source& source, const model::Schema& schema, const Selection& selection,
+Selector::Selector(const TraceSet& traces, const model::Schema& schema, const Query& query,
                    bool is_live)
-    : info_(source.info()),
+    : info_(traces.first().info()),
       schema_(schema),
-      selection_(selection),
+      query_(query),
       scale_(info_.process.tsc_rate),
       owner_names_(info_) {
-  if (!selection.lcores.empty()) lcores_ = filter::parse_lcore_list(selection.lcores);
   for (const auto& [lcore, cpu] : info_.cpu_map) place(lcore, cpu);
-  if (!selection.events.empty()) {
-    events_.emplace(selection.events, schema.nameable()).require_known(schema.nameable());
+  if (!query.events.empty()) {
+    events_.emplace(query.events, schema.nameable()).require_known(schema.nameable());
   }
-  if (!selection.filter.empty()) {
-    filter::check(expression_.emplace(selection.filter), schema.nameable(), filter::Side::reader);
-  }
-  if (!selection.id.empty()) {
-    family_.emplace(selection.id);
-    if (!is_live) family_->find_ancestors(source, selection);
+  if (query.filter) filter::check(*query.filter, schema.nameable(), filter::Side::reader);
+  if (query.object) {
+    family_.emplace(*query.object);
+    if (!is_live) family_->find_ancestors(traces, query);
   }
 }
 
 void Selector::set_times(const model::TimeScale& scale) {
   scale_ = scale;
-  if (!selection_.since.empty())
-    since_ = parse_time_bound(selection_.since, Bound::since, info_, scale);
-  if (!selection_.until.empty())
-    until_ = parse_time_bound(selection_.until, Bound::until, info_, scale);
-  if (since_ > until_ && since_ - until_ > 1) throw UsageError("--since is later than --until");
+  if (query_.since) since_ = query_.since->tsc_in(info_, scale);
+  if (query_.until) until_ = query_.until->tsc_in(info_, scale);
+  if (since_ > until_ && since_ - until_ > 1) {
+    throw UsageError(spelled(Setting::since) + " is later than " + spelled(Setting::until));
+  }
 }
 
 bool Selector::is_listed(std::uint32_t lcore) const noexcept {
-  return !lcores_ || (lcore < lcores_->size() && (*lcores_)[lcore]);
+  return !query_.lcores || (lcore < query_.lcores->size() && (*query_.lcores)[lcore]);
 }
 
 void Selector::place(std::uint32_t lcore, std::uint32_t cpu) {
@@ -45,7 +43,7 @@ void Selector::place(std::uint32_t lcore, std::uint32_t cpu) {
 }
 
 void Selector::meet(const std::deque<model::Stream>& streams) {
-  for (; lcores_ && streams_met_ < streams.size(); ++streams_met_) {
+  for (; query_.lcores && streams_met_ < streams.size(); ++streams_met_) {
     const model::Stream& thread = streams[streams_met_];
     const std::optional<std::uint32_t> cpu = info_.cpu_of(thread);
     if (cpu && thread.is_application()) place(thread.lcore, *cpu);
@@ -53,7 +51,7 @@ void Selector::meet(const std::deque<model::Stream>& streams) {
 }
 
 bool Selector::includes(const model::Thread& thread) const noexcept {
-  if (!lcores_ || thread.is_log()) return true;
+  if (!query_.lcores || thread.is_log()) return true;
   const auto cpu =
       thread.kind == model::ThreadKind::kernel ? cpus_.find(thread.lcore) : cpus_.end();
   return cpu != cpus_.end() ? cpu->second : is_listed(thread.lcore);
@@ -64,9 +62,9 @@ const Selector::Rule& Selector::rule_for(const model::Tracepoint& tracepoint) {
   std::optional<Rule>& rule = rules_[tracepoint.index];
   if (!rule) {
     rule.emplace().is_listed = !events_ || events_->covers(tracepoint);
-    if (expression_) {
+    if (query_.filter) {
       rule->program = std::make_unique<abi::Program>(
-          compile(*expression_, tracepoint, filter::Side::reader).program);
+          compile(*query_.filter, tracepoint, filter::Side::reader).program);
     }
   }
   return *rule;
@@ -121,8 +119,11 @@ bool Selector::is_selected(const model::Event& event) {
 }
 
 void Selector::select(model::Batch& batch) {
-  if (selection_.is_everything()) return;
-  for (model::Event& event : batch.events) event.is_selected = is_selected(event);
+  if (query_.is_everything()) return;
+  for (model::Event& event : batch.events) {
+    event.is_selected = is_selected(event);
+    if (event.is_selected && event.life != nullptr) event.life->is_selected = true;
+  }
 }
 
 }  // namespace shmtrace::core

@@ -1,9 +1,11 @@
+// Marks the events and objects that a Query asks for.
 #pragma once
 
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "model/life.hpp"
 #include "model/owner_cache.hpp"
 #include "model/time_scale.hpp"
 #include "read/core/family.hpp"
@@ -13,22 +15,21 @@
 
 namespace shmtrace::core {
 
-/// Applies a Selection, after ids and ages have been worked out.
+/// Applies a Query, after ids and ages have been worked out.
 ///
 /// Losses and changes answer only to lcore and time, so no selection hides a gap in what it shows.
 class Selector {
  public:
-  /// Throws UsageError if the selection is malformed, or names what the trace does not have.
-  Selector(model::Source& source, const model::Schema& schema, const Selection& selection,
-           bool is_live);
+  /// Throws UsageError if the query names what the trace does not have.
+  Selector(const TraceSet& traces, const model::Schema& schema, const Query& query, bool is_live);
 
   /// Before the first batch.
   void set_times(const model::TimeScale& scale);
 
-  /// Learns which CPUs the threads stay on, so that -c selects their kernel events too.
+  /// Learns which CPUs the threads stay on, so that their lcores select their kernel events too.
   void meet(const std::deque<model::Stream>& streams);
 
-  /// Sets Event::is_selected.
+  /// Sets Event::is_selected and Life::is_selected.
   void select(model::Batch& batch);
 
   [[nodiscard]] bool includes(const model::Thread& thread) const noexcept;
@@ -51,14 +52,12 @@ class Selector {
 
   const model::TraceInfo& info_;
   const model::Schema& schema_;
-  Selection selection_;
+  const Query& query_;
   model::TimeScale scale_;
-  std::optional<filter::LcoreSet> lcores_;
   std::map<std::uint32_t, bool>
       cpus_;  ///< Those that do not simply follow the lcore of their number.
   std::size_t streams_met_ = 0;
   std::optional<filter::EventList> events_;
-  std::optional<filter::Expression> expression_;
   std::optional<Family> family_;
   std::uint64_t since_ = 0;
   std::uint64_t until_ = UINT64_MAX;

@@ -54,14 +54,7 @@ void SortedLane::compact() {
 }
 
 void SortedLane::switch_thread(const model::Thread& thread) {
-  if (stream_ != nullptr && stream_->generation == thread.generation) return;
-  if (thread.generation == 0 && unknown_stream_ != nullptr) {
-    stream_ = unknown_stream_;
-    return;
-  }
-  stream_ = &streams_.emplace_back(
-      model::Stream{thread, static_cast<std::uint32_t>(streams_.size()), index_});
-  if (thread.generation == 0) unknown_stream_ = stream_;
+  stream_ = &streams_.of(thread, process_, index_);
   constexpr std::uint32_t kAfterAllOthers = 1U << 31;
   if (thread.is_log()) rank_ = index_ | kAfterAllOthers;
 }

@@ -1,3 +1,4 @@
+// Puts back-dated events in their place within one lane.
 #pragma once
 
 #include <deque>
@@ -5,6 +6,7 @@
 
 #include "model/event.hpp"
 #include "model/source.hpp"
+#include "read/core/streams.hpp"
 
 namespace shmtrace::core {
 
@@ -22,9 +24,9 @@ class SortedLane {
   };
 
   /// Adds each thread that it meets to `streams`.
-  SortedLane(std::unique_ptr<model::Lane> lane, std::uint32_t index,
-             std::deque<model::Stream>& streams)
-      : lane_(std::move(lane)), index_(index), streams_(streams) {}
+  SortedLane(std::unique_ptr<model::Lane> lane, std::uint32_t process, std::uint32_t index,
+             Streams& streams)
+      : lane_(std::move(lane)), process_(process), index_(index), streams_(streams) {}
 
   /// Reads until the next item is settled. Returns false if there is none.
   bool fill();
@@ -53,11 +55,11 @@ class SortedLane {
   void place(Item item);
 
   std::unique_ptr<model::Lane> lane_;
+  std::uint32_t process_;
   std::uint32_t index_;
   std::uint32_t rank_ = index_;
-  std::deque<model::Stream>& streams_;
+  Streams& streams_;
   const model::Stream* stream_ = nullptr;
-  const model::Stream* unknown_stream_ = nullptr;
   model::Words words_;
   model::RawVector<Item> items_;
   std::size_t next_ = 0;

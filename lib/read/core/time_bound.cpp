@@ -1,9 +1,10 @@
 #include "read/core/time_bound.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 
 namespace shmtrace::core {
@@ -75,27 +76,35 @@ time_t middle_of_last_day(const model::TraceInfo& info, const model::TimeScale& 
 
 }  // namespace
 
-std::uint64_t parse_time_bound(std::string_view text, Bound bound, const model::TraceInfo& info,
-                               const model::TimeScale& scale) {
-  const std::string flag = bound == Bound::since ? "--since" : "--until";
-  if (const auto offset = parse_duration(text)) {
-    // Both ends include every event that a dump shows at that time.
-    const std::uint64_t ticks = bound == Bound::since || *offset == UINT64_MAX
-                                    ? scale.ticks(*offset)
-                                    : scale.ticks(*offset + 1) - 1;
+TimeBound::TimeBound(std::string_view text, Side side)
+    : text_(text), side_(side), offset_ns_(parse_duration(text)) {
+  // Any day will do to refuse it early, as long as the time is not before 1970.
+  if (!offset_ns_) static_cast<void>(wall_ns(4 * kHalfDay));
+}
+
+std::string TimeBound::setting() const {
+  return spelled(side_ == Side::since ? Setting::since : Setting::until);
+}
+
+std::uint64_t TimeBound::wall_ns(time_t near) const {
+  if (const auto ns = parse_wall_time(std::string(trim(text_)), near)) return *ns;
+  throw UsageError(setting() + ": " + in_quotes(text_) +
+                   " is not a time; write an offset with its unit, like 1.5s or 3141us, or a "
+                   "time like 14:02:07.25 or 2026-03-01T14:02:07Z");
+}
+
+std::uint64_t TimeBound::tsc_in(const model::TraceInfo& info, const model::TimeScale& scale) const {
+  if (offset_ns_) {
+    const std::uint64_t ticks = side_ == Side::since || *offset_ns_ == UINT64_MAX
+                                    ? scale.ticks(*offset_ns_)
+                                    : scale.ticks(*offset_ns_ + 1) - 1;
     return scale.origin() + std::min(ticks, UINT64_MAX - scale.origin());
   }
-  // Without a wall clock any day will do, as long as the time is not before 1970.
-  const time_t near = info.clock_pairs.empty() ? 4 * kHalfDay : middle_of_last_day(info, scale);
-  const auto wall_ns = parse_wall_time(std::string(trim(text)), near);
-  if (!wall_ns) {
-    throw UsageError(flag + ": " + in_quotes(text) +
-                     " is not a time; write an offset with its unit, like 1.5s or 3141us, or a "
-                     "time like 14:02:07.25 or 2026-03-01T14:02:07Z");
+  if (info.clock_pairs.empty()) {
+    throw UsageError(setting() + ": " + info.path +
+                     " holds no wall-clock time; give an offset from its first event, like 1.5s");
   }
-  if (const auto tsc = info.tsc_of_wall(*wall_ns)) return *tsc;
-  throw UsageError(flag + ": " + info.path +
-                   " holds no wall-clock time; give an offset from its first event, like 1.5s");
+  return info.tsc_of_wall(wall_ns(middle_of_last_day(info, scale))).value_or(0);
 }
 
 std::string format_wall_time(std::uint64_t wall_ns) {

@@ -1,6 +1,8 @@
+// One end of a window of time, as a user gives it, and the tick that it means in a trace.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,14 +11,28 @@
 
 namespace shmtrace::core {
 
-enum class Bound { since, until };
+/// It includes every event that a dump shows at that time.
+class TimeBound {
+ public:
+  enum class Side { since, until };
 
-/// The first or last tick that `text` includes: an offset as dumps show it ("1.5s"), a date and
-/// time ("2026-03-01 14:02:07.25", local unless it ends in Z or +01:00), or a time on the day
-/// nearest to the trace ("14:02"). Throws UsageError.
-[[nodiscard]] std::uint64_t parse_time_bound(std::string_view text, Bound bound,
-                                             const model::TraceInfo& info,
-                                             const model::TimeScale& scale);
+  /// An offset as dumps show it ("1.5s"), a date and time ("2026-03-01 14:02:07.25", local unless
+  /// it ends in Z or +01:00), or a time on the day nearest to the trace ("14:02"). Throws
+  /// UsageError.
+  TimeBound(std::string_view text, Side side);
+
+  /// The first or last tick that it includes. Throws UsageError if the trace cannot tell.
+  [[nodiscard]] std::uint64_t tsc_in(const model::TraceInfo& info,
+                                     const model::TimeScale& scale) const;
+
+ private:
+  [[nodiscard]] std::uint64_t wall_ns(time_t near) const;
+  [[nodiscard]] std::string setting() const;
+
+  std::string text_;
+  Side side_;
+  std::optional<std::uint64_t> offset_ns_;
+};
 
 /// "2026-03-01 14:02:07.250000 +0100", in local time.
 [[nodiscard]] std::string format_wall_time(std::uint64_t wall_ns);

@@ -1,225 +1,310 @@
 #include "read/core/tracker.hpp"
 
+#include <algorithm>
 #include <tuple>
+#include <utility>
 
-#include "model/address_map.hpp"
+#include "base/setting.hpp"
 
 namespace shmtrace::core {
 
 using catalog::Role;
+using model::Event;
+using model::Link;
+using model::Outcome;
 
-/// Applications reuse their addresses, so a closed object's stays in the map for a while, with no
-/// slot.
-struct Objects::Table {
-  static constexpr std::uint32_t kNoSlot = UINT32_MAX;
-
-  [[nodiscard]] std::uint32_t find(std::uint64_t address) const {
-    const auto found = slots.find(address);
-    return found != slots.end() ? found->second : kNoSlot;
-  }
-
-  /// Valid until a new address comes.
-  [[nodiscard]] std::uint32_t& slot_of(std::uint64_t address) {
-    const auto found = slots.find(address);
-    return found != slots.end() ? found.value() : insert(address);
-  }
-
-  [[gnu::noinline]] std::uint32_t& insert(std::uint64_t address) {
-    constexpr std::size_t kSpareAddresses = 2048;
-    if (slots.size() >= size_to_sweep) {
-      for (auto each = slots.begin(); each != slots.end();) {
-        each = each->second == kNoSlot ? slots.erase(each) : std::next(each);
-      }
-      size_to_sweep = slots.size() + std::max(kSpareAddresses, slots.bucket_count() / 16);
-    }
-    // Few collisions save more than the memory of a small map costs.
-    if (slots.size() < kSpareAddresses / 4 && slots.bucket_count() < 8 * slots.size()) {
-      slots.rehash(8 * slots.size());
-    }
-    return slots.emplace(address, kNoSlot).first.value();
-  }
-
-  model::AddressMap<std::uint32_t> slots;
-  std::size_t size_to_sweep = 0;
-  std::uint64_t next_number = 0;
-};
-
-Objects::Objects(const model::Schema& schema, model::Source& source, std::size_t capacity)
+Tracker::Tracker(const model::Schema& schema, const model::TimeScale& scale,
+                 model::Problems& problems, const Query& query, model::LifeParts parts)
     : schema_(schema),
-      source_(source),
-      capacity_(capacity),
-      is_spdk_(source.info().process.dialect == model::Dialect::spdk),
+      scale_(scale),
+      problems_(problems),
+      capacity_(query.max_objects),
+      is_all_selected_(query.is_everything()),
+      parts_(parts),
+      has_costly_parts_(parts.fields),
       gaps_(schema) {}
 
-Objects::~Objects() = default;
-
-bool Objects::is_cut(std::uint32_t slot) const noexcept {
-  return gaps_.judge(entries_[slot].type, entries_[slot].birth) != Cut::no;
+void Tracker::label_with(Labeller labeller) {
+  labeller_ = std::move(labeller);
+  has_costly_parts_ = true;
 }
 
-bool Objects::can_be_parent(const Entry& entry) const noexcept {
-  return entry.state == State::open && gaps_.judge(entry.type, entry.birth) == Cut::no;
+bool Tracker::can_be_parent(const Entry& entry) const noexcept {
+  return entry.state == State::open && !is_cut(entry);
 }
 
-[[gnu::noinline]] std::uint32_t Objects::evict(model::Event& event) {
+void Tracker::close(Entry& entry, Outcome outcome, const Event& event) {
+  entry.outcome = outcome;
+  entry.closed_at = static_cast<std::uint32_t>(&event - batch_->events.data());
+  entry.closed_tsc = event.tsc;
+  batch_->finished.push_back(&entry);
+}
+
+void Tracker::retire(Entry& entry) {
+  entry.state = State::free;
+  retired_.push_back(&entry);
+  --in_use_;
+}
+
+[[gnu::noinline]] void Tracker::evict(const Event& event) {
   // The best of a few: one that is not open, or else the oldest.
-  constexpr int kCandidates = 16;
-  std::size_t victim = eviction_hand_;
-  const auto worth = [&](std::size_t slot) {
-    return std::tuple(entries_[slot].state == State::open, entries_[slot].birth.tsc);
+  const auto worth = [](const Entry& entry) {
+    return std::tuple(entry.state == State::open, entry.birth.tsc);
   };
-  for (int i = 0; i < kCandidates; ++i) {
-    eviction_hand_ = (eviction_hand_ + 1) % entries_.size();
-    if (worth(eviction_hand_) < worth(victim)) victim = eviction_hand_;
+  Entry* victim = nullptr;
+  for (std::size_t left = std::min<std::size_t>(16, in_use_); left > 0;) {
+    Entry& entry = entries_[++eviction_hand_ % entries_.size()];
+    if (entry.state == State::free) continue;
+    if (victim == nullptr || worth(entry) < worth(*victim)) victim = &entry;
+    --left;
   }
-  const Entry& entry = entries_[victim];
-  tables_[entry.type].slot_of(entry.address) = Table::kNoSlot;
-  if (entry.state == State::open) {
-    event.displaced = model::Displaced::cut;
+  if (victim == nullptr) return;
+  types_[victim->type()].addresses.at(victim->address) = nullptr;
+  if (victim->state == State::open) {
+    close(*victim, Outcome::cut, event);
     if (!std::exchange(has_evicted_, true)) {
-      source_.problems().warn("more than " + std::to_string(capacity_) +
-                              " objects are in flight, so old ones count as cut; if their ends "
-                              "were traced, raise --max-objects");
+      problems_.warn("more than " + std::to_string(capacity_) +
+                     " objects are in flight, so old ones count as cut; if their ends were "
+                     "traced, raise " +
+                     spelled(Setting::max_objects));
     }
   }
-  return static_cast<std::uint32_t>(victim);
+  retire(*victim);
 }
 
-std::uint32_t Objects::add(model::Event& event) {
-  std::uint32_t slot = 0;
-  if (!free_slots_.empty()) {
-    slot = free_slots_.back();
-    free_slots_.pop_back();
-  } else if (entries_.size() < capacity_) {
-    slot = static_cast<std::uint32_t>(entries_.size());
-    entries_.emplace_back();
-  } else {
-    slot = evict(event);
+Tracker::Entry& Tracker::start_life(Event& event) {
+  if (in_use_ >= capacity_) [[unlikely]] {
+    evict(event);
   }
-  entries_[slot] = {event.object,
-                    {},
-                    {event.tsc, event.thread->index, gaps_.epoch()},
-                    event.tracepoint->type,
-                    State::headless};
-  return slot;
-}
-
-void Objects::link_begin(model::Event& event, Table& table) {
-  std::uint32_t& slot = table.slot_of(event.object);
-  if (slot == Table::kNoSlot) slot = add(event);
-  event.slot = slot;
-  Entry& entry = entries_[event.slot];
-  if (entry.state == State::open) {
-    event.displaced = is_cut(event.slot) ? model::Displaced::cut : model::Displaced::reused;
+  if (free_.empty()) [[unlikely]] {
+    free_.push_back(&entries_.emplace_back());
+    free_.back()->slot = static_cast<std::uint32_t>(entries_.size() - 1);
   }
-  // Its own predecessor at this address, or an object that was just evicted, is no parent.
-  if (event.parent && event.parent_slot == event.slot) event.parent = {};
-  entry.id = model::ObjectId(entry.type, table.next_number++);
+  Entry& entry = *free_.back();
+  free_.pop_back();
+  ++in_use_;
+  entry.address = event.object;
+  entry.begin_tsc = entry.last_tsc = entry.family_begin_tsc = event.tsc;
+  entry.first = entry.last = event.tracepoint;
+  entry.thread = entry.last_thread = event.thread;
+  entry.outcome = Outcome::open;
+  entry.is_selected = is_all_selected_;
+  entry.has_own_label = false;
+  entry.label = 0;
+  entry.parent = {};
+  entry.earlier_visits.clear();
   entry.birth = {event.tsc, event.thread->index, gaps_.epoch()};
+  if (parts_.stages) entry.stages.start(*event.tracepoint);
+  if (parts_.ancestors) entry.ancestors = {};
+  if (has_costly_parts_) [[unlikely]] {
+    entry.fields.clear();
+    note_parts(entry, event);
+  }
+  event.life = &entry;
+  return entry;
+}
+
+[[gnu::noinline]] void Tracker::note_parts(Entry& entry, const Event& event) {
+  if (parts_.fields) entry.fields.add(event);
+  if (!labeller_ || entry.has_own_label) return;
+  const std::uint32_t label = labeller_(event);
+  entry.has_own_label = label != 0;
+  if (entry.has_own_label) entry.label = label;
+}
+
+[[gnu::noinline]] Tracker::Entry& Tracker::start_headless(Event& event) {
+  Entry& entry = start_life(event);
+  entry.id = entry.shown_id = {};
+  entry.state = State::headless;
+  event.link = Link::no_begin;
+  close(entry, Outcome::no_begin, event);
+  return entry;
+}
+
+void Tracker::adopt(Entry& child, const Entry& parent) const noexcept {
+  child.parent = parent.id;
+  child.parent_life = &parent;
+  child.parent_step = parent.last;
+  child.parent_begin_tsc = parent.begin_tsc;
+  child.grandparent_type = parent.parent_type();
+  child.family_begin_tsc = parent.family_begin_tsc;
+  if (!child.has_own_label) child.label = parent.label;
+  if (!parts_.ancestors) return;
+  child.ancestors[0] = parent.id;
+  std::copy_n(parent.ancestors.begin(), child.ancestors.size() - 1, child.ancestors.begin() + 1);
+}
+
+void Tracker::begin(Event& event, OfType& type, const Entry* parent) {
+  Entry*& place = type.addresses.at(event.object);
+  if (place != nullptr) {
+    if (place->state == State::open) [[unlikely]] {
+      close(*place, is_cut(*place) ? Outcome::cut : Outcome::reused, event);
+    }
+    retire(*place);
+  }
+  Entry& entry = *(place = &start_life(event));
+  entry.id = entry.shown_id = model::ObjectId(event.tracepoint->type, type.next_number++);
   entry.state = State::open;
   event.id = entry.id;
   event.begin_tsc = event.tsc;
-  event.link = model::Link::begins;
+  event.link = Link::begins;
+  batch_->earliest_begin_tsc = std::min(batch_->earliest_begin_tsc, event.tsc);
+  // Its own predecessor at this address, or an object that was just evicted, is no parent.
+  if (parent == nullptr || parent->state != State::open) return;
+  adopt(entry, *parent);
+  event.parent = parent->id;
 }
 
-void Objects::link_later(model::Event& event, Table& table) {
-  const bool ends = event.tracepoint->role == Role::ends;
-  std::uint32_t& slot = table.slot_of(event.object);
-  if (slot == Table::kNoSlot) [[unlikely]] {
-    event.link = model::Link::no_begin;
-    slot = add(event);
+[[gnu::noinline]] void Tracker::change_thread(Entry& entry, const model::Stream& thread) {
+  std::erase_if(entry.earlier_visits,
+                [&](const model::Life::Visit& visit) { return visit.thread == &thread; });
+  entry.earlier_visits.push_back({std::exchange(entry.last_thread, &thread), entry.last_tsc});
+}
+
+void Tracker::step(Entry& entry, Event& event) {
+  const model::Tracepoint& tracepoint = *event.tracepoint;
+  if (entry.last_thread != event.thread) change_thread(entry, *event.thread);
+  const model::Tracepoint& before = *std::exchange(entry.last, &tracepoint);
+  entry.last_tsc = event.tsc;
+  if (parts_.stages) entry.stages.add(tracepoint, event.tsc - entry.begin_tsc, scale_);
+  if (has_costly_parts_) [[unlikely]] {
+    note_parts(entry, event);
   }
-  event.slot = slot;
-  Entry& entry = entries_[event.slot];
-  if (entry.state == State::open && entry.birth.stream != event.thread->index) {
-    gaps_.note_migration(entry.type);
+  event.life = &entry;
+  event.link = Link::step;
+  if (tracepoint.role != Role::ends) return;
+  event.link = Link::ends;
+  close(entry, before.parks && tracepoint.frees ? Outcome::abandoned : Outcome::complete, event);
+}
+
+[[gnu::noinline]] void Tracker::go_on_across_gap(Entry*& entry, Event& event, Cut cut) {
+  if (entry->state == State::open) {
+    event.life = entry;
+    event.link = Link::cut;
+    entry->state = State::headless;
+    close(*entry, Outcome::cut, event);
+  } else if (entry->state == State::ended && cut == Cut::yes) {
+    retire(*entry);
+    entry = &start_headless(event);
+  }
+  if (cut == Cut::yes || !event.tracepoint->rules->dumps_outlast_objects) {
+    entry->shown_id = {};
+    entry->birth = {event.tsc, event.thread->index, gaps_.epoch()};
+  }
+}
+
+void Tracker::go_on(Event& event, OfType& type) {
+  const model::Tracepoint& tracepoint = *event.tracepoint;
+  Entry*& entry = type.addresses.at(event.object);
+  if (entry == nullptr) [[unlikely]] {
+    entry = &start_headless(event);
+  }
+  if (entry->birth.stream != event.thread->index && entry->state == State::open) {
+    gaps_.note_migration(tracepoint.type);
   }
   // An event that was too late to be sorted may precede its begin, and has no age then.
-  const Cut cut = event.tsc < entry.birth.tsc ? Cut::yes : gaps_.judge(entry.type, entry.birth);
-  if (cut == Cut::no) [[likely]] {
-    if (entry.state == State::open) event.link = ends ? model::Link::ends : model::Link::step;
-  } else {
-    if (entry.state == State::open) {
-      event.link = model::Link::cut;
-      entry.state = State::headless;
-    } else if (entry.state == State::ended && cut == Cut::yes) {
-      event.link = model::Link::no_begin;
-      entry.state = State::headless;
-    }
-    if (cut == Cut::yes || !is_spdk_) {
-      entry.id = {};
-      entry.birth = {event.tsc, event.thread->index, gaps_.epoch()};
-    }
+  const Cut cut =
+      event.tsc < entry->birth.tsc ? Cut::yes : gaps_.judge(tracepoint.type, entry->birth);
+  if (cut != Cut::no) [[unlikely]] {
+    go_on_across_gap(entry, event, cut);
+  } else if (entry->state == State::open) [[likely]] {
+    step(*entry, event);
   }
-  event.id = entry.id;
-  event.begin_tsc = entry.birth.tsc;
-  if (!ends) return;
-  entry.state = is_spdk_ ? State::ended : State::free;
-  if (is_spdk_) return;
-  slot = Table::kNoSlot;
-  free_slots_.push_back(event.slot);
+  event.id = entry->shown_id;
+  event.begin_tsc = entry->birth.tsc;
+  if (tracepoint.role != Role::ends) return;
+  if (tracepoint.rules->dumps_outlast_objects) {
+    entry->state = State::ended;
+  } else {
+    retire(*std::exchange(entry, nullptr));
+  }
 }
 
-void Objects::find_related(model::Event& event) {
+const Tracker::Entry* Tracker::find_related(Event& event) {
   for (const auto& [argument, type] : event.tracepoint->parents) {
-    const std::uint32_t slot = tables_[type].find(event.number(argument));
-    if (slot == Table::kNoSlot) continue;
-    const Entry& entry = entries_[slot];
-    const bool is_open = can_be_parent(entry);
-    const bool is_shown =
-        is_spdk_ ? entry.id && gaps_.judge(type, entry.birth) != Cut::yes : is_open;
+    const Entry* entry = types_[type].addresses.find(event.number(argument));
+    if (entry == nullptr) continue;
+    const bool is_open = can_be_parent(*entry);
+    const bool is_shown = is_open || (event.tracepoint->rules->dumps_outlast_objects &&
+                                      gaps_.judge(type, entry->birth) != Cut::yes);
     if (is_shown && !event.related) {
-      event.related = entry.id;
+      event.related = entry->shown_id;
       event.related_argument = static_cast<std::uint8_t>(argument);
     }
-    if (!is_open) continue;
-    if (event.tracepoint->role == Role::begins) {
-      event.parent = entry.id;
-      event.parent_slot = slot;
-    }
-    return;
+    if (is_open) return entry;
   }
+  return nullptr;
 }
 
-void Objects::find_parent_by_context(model::Event& event) {
+[[gnu::noinline]] const Tracker::Entry* Tracker::find_parent_by_context(const Event& event) const {
   const std::uint64_t context = event.number(event.tracepoint->context_argument.value_or(0));
-  for (const Table& table : tables_) {
-    const std::uint32_t slot = table.find(context);
-    if (slot == Table::kNoSlot || !can_be_parent(entries_[slot])) continue;
+  const Entry* parent = nullptr;
+  for (const OfType& type : types_) {
+    const Entry* entry = type.addresses.find(context);
+    if (entry == nullptr || !can_be_parent(*entry)) continue;
+    if (entry->first->process != event.tracepoint->process) continue;
     // Where several layers use one address, the innermost is the one that began last.
-    const Entry& entry = entries_[slot];
-    if (event.parent && entries_[event.parent_slot].birth.tsc > entry.birth.tsc) continue;
-    event.parent = entry.id;
-    event.parent_slot = slot;
+    if (parent == nullptr || entry->begin_tsc >= parent->begin_tsc) parent = entry;
   }
+  return parent;
 }
 
-[[gnu::flatten]] void Objects::link(model::Batch& batch) {
-  tables_.resize(schema_.types().size());
-  for (model::Event& event : batch.events) {
-    event.id = event.related = event.parent = {};
-    event.link = model::Link::none;
-    event.displaced = model::Displaced::nothing;
-    if (event.kind >= model::Kind::change) [[unlikely]] {
-      gaps_.add(event);
-      continue;
-    }
-    const model::Tracepoint& tracepoint = *event.tracepoint;
-    if (!tracepoint.parents.empty() && event.has_arguments()) find_related(event);
-    if (tracepoint.type == model::kNoType || !event.has_object) {
-      event.parent = {};
-      continue;
-    }
-    gaps_.meet(tracepoint.type, *event.thread);
-    if (tracepoint.role != Role::begins) {
-      link_later(event, tables_[tracepoint.type]);
-      continue;
-    }
-    if (tracepoint.context_argument && !event.parent && event.has_arguments()) {
-      find_parent_by_context(event);
-    }
-    link_begin(event, tables_[tracepoint.type]);
+void Tracker::track_event(Event& event) {
+  const model::Tracepoint& tracepoint = *event.tracepoint;
+  const Entry* parent = nullptr;
+  if (!tracepoint.parents.empty() && event.has_arguments()) parent = find_related(event);
+  if (tracepoint.type == model::kNoType || !event.has_object) return;
+  gaps_.meet(tracepoint.type, *event.thread);
+  if (tracepoint.role != Role::begins) return go_on(event, types_[tracepoint.type]);
+  if (parent == nullptr && tracepoint.context_argument && event.has_arguments()) {
+    parent = find_parent_by_context(event);
   }
+  begin(event, types_[tracepoint.type], parent);
+}
+
+void Tracker::start_batch(model::Batch& batch) {
+  types_.resize(schema_.types().size());
+  free_.insert(free_.end(), retired_.begin(), retired_.end());
+  retired_.clear();
+  batch_ = &batch;
+  batch.finished.clear();
+  batch.others.clear();
+  batch.latest_tsc = 0;
+  batch.earliest_begin_tsc = UINT64_MAX;
+}
+
+[[gnu::flatten]] void Tracker::track(model::Batch& batch) {
+  start_batch(batch);
+  std::uint64_t latest_tsc = 0;
+  for (Event& event : batch.events) {
+    event.id = event.related = event.parent = {};
+    event.life = nullptr;
+    event.link = Link::none;
+    if (event.kind == model::Kind::tracepoint) [[likely]] {
+      latest_tsc = std::max(latest_tsc, event.tsc);
+      track_event(event);
+      continue;
+    }
+    batch.others.push_back(&event);
+    if (event.kind >= model::Kind::change) gaps_.add(event);
+  }
+  batch.latest_tsc = latest_tsc;
+}
+
+void Tracker::finish(model::Batch& batch) {
+  batch.events.clear();
+  start_batch(batch);
+  for (Entry& entry : entries_) {
+    if (entry.state != State::open) continue;
+    entry.outcome = is_cut(entry) ? Outcome::cut : Outcome::open;
+    entry.state = State::headless;
+    entry.closed_at = 0;
+    entry.closed_tsc = entry.last_tsc;
+    batch.finished.push_back(&entry);
+  }
+  std::ranges::sort(batch.finished, {}, [](const model::Life* life) {
+    return std::pair(life->begin_tsc, life->id.bits());
+  });
 }
 
 }  // namespace shmtrace::core

@@ -1,29 +1,50 @@
-// Gives events their ids, ages and parents.
+// Decides every object's life: its begin, stages, parent and outcome.
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <deque>
+#include <functional>
 #include <vector>
 
+#include "model/life.hpp"
+#include "read/core/address_table.hpp"
 #include "read/core/gaps.hpp"
+#include "read/core/query.hpp"
 
 namespace shmtrace::core {
 
-/// Objects in flight at one time. Past it old ones are evicted, and count as cut.
-inline constexpr std::size_t kDefaultMaxObjects = std::size_t{1} << 18;
-
-class Objects {
+/// It takes every event in order, before anything is selected, so ids, ages and outcomes are the
+/// same in every command and under every query.
+class Tracker {
  public:
-  Objects(const model::Schema& schema, model::Source& source, std::size_t capacity);
-  Objects(const Objects&) = delete;
-  Objects& operator=(const Objects&) = delete;
-  ~Objects();
+  /// Gives an event's label, or 0 if it has none.
+  using Labeller = std::function<std::uint32_t(const model::Event&)>;
 
-  /// Sets the fields that Event leaves to the object table. Takes every event, in order.
-  void link(model::Batch& batch);
+  Tracker(const model::Schema& schema, const model::TimeScale& scale, model::Problems& problems,
+          const Query& query, model::LifeParts parts);
+  Tracker(const Tracker&) = delete;
+  Tracker& operator=(const Tracker&) = delete;
 
-  /// For an object that no event has closed: whether a gap has cut it by now.
-  [[nodiscard]] bool is_cut(std::uint32_t slot) const noexcept;
+  void label_with(Labeller labeller);
+
+  /// Sets all that Event and Batch leave to the tracker.
+  void track(model::Batch& batch);
+  /// At the trace's end: makes a batch without events of the objects still in flight, oldest first.
+  void finish(model::Batch& batch);
+
+  /// Calls `visit(const Life&)` for each object in flight, in no order.
+  template <class Visit>
+  void for_each_open(Visit visit) const {
+    for (const Entry& entry : entries_) {
+      if (entry.state == State::open) visit(static_cast<const model::Life&>(entry));
+    }
+  }
+  /// For an object in flight: whether a gap has cut it by now, which its next event would show.
+  [[nodiscard]] bool is_cut(const model::Life& open) const noexcept {
+    return gaps_.judge(open.type(), static_cast<const Entry&>(open).birth) != Cut::no;
+  }
+  /// No Life::slot is as large.
+  [[nodiscard]] std::size_t slots() const noexcept { return entries_.size(); }
   [[nodiscard]] std::uint64_t doubtful_types() const noexcept { return gaps_.doubtful_types(); }
 
  private:
@@ -31,35 +52,56 @@ class Objects {
     free,
     open,
     headless,  ///< Under way, but its begin is missing or lies across a gap.
-    ended,     ///< Kept only for SPDK files, whose dumps go on naming it.
+    ended,     ///< Kept only where dumps go on naming it.
   };
-  struct Entry {
-    std::uint64_t address;
-    model::ObjectId id;  ///< None once dumps may not name it.
-    Birth birth;
-    std::uint16_t type;
-    State state;
+  /// An address in use. Its Life no longer changes once it has left the state `open`.
+  struct Entry : model::Life {
+    model::ObjectId shown_id{};  ///< None once dumps may not name it.
+    Birth birth{};
+    State state = State::free;
   };
-  struct Table;
+  struct OfType {
+    AddressTable<Entry> addresses;
+    std::uint64_t next_number = 0;
+  };
 
-  void link_begin(model::Event& event, Table& table);
-  void link_later(model::Event& event, Table& table);
-  void find_related(model::Event& event);
-  void find_parent_by_context(model::Event& event);
+  void start_batch(model::Batch& batch);
+  void track_event(model::Event& event);
+  void begin(model::Event& event, OfType& type, const Entry* parent);
+  void adopt(Entry& child, const Entry& parent) const noexcept;
+  void go_on(model::Event& event, OfType& type);
+  void step(Entry& entry, model::Event& event);
+  void change_thread(Entry& entry, const model::Stream& thread);
+  void go_on_across_gap(Entry*& entry, model::Event& event, Cut cut);
+  void note_parts(Entry& entry, const model::Event& event);
+  [[nodiscard]] const Entry* find_related(model::Event& event);
+  [[nodiscard]] const Entry* find_parent_by_context(const model::Event& event) const;
   [[nodiscard]] bool can_be_parent(const Entry& entry) const noexcept;
-  std::uint32_t add(model::Event& event);
-  std::uint32_t evict(model::Event& event);
+
+  Entry& start_life(model::Event& event);
+  Entry& start_headless(model::Event& event);
+  void close(Entry& entry, model::Outcome outcome, const model::Event& event);
+  void retire(Entry& entry);
+  void evict(const model::Event& event);
 
   const model::Schema& schema_;
-  model::Source& source_;
+  model::TimeScale scale_;
+  model::Problems& problems_;
   std::size_t capacity_;
-  bool is_spdk_;
+  bool is_all_selected_;
+  model::LifeParts parts_;
+  Labeller labeller_;
+  bool has_costly_parts_;
   Gaps gaps_;
-  std::vector<Table> tables_;  ///< By type.
-  std::vector<Entry> entries_;
-  std::vector<std::uint32_t> free_slots_;
+
+  std::vector<OfType> types_;
+  std::deque<Entry> entries_;
+  std::vector<Entry*> free_;
+  std::vector<Entry*> retired_;  ///< Free from the next batch on.
+  std::size_t in_use_ = 0;
   std::size_t eviction_hand_ = 0;
   bool has_evicted_ = false;
+  model::Batch* batch_ = nullptr;
 };
 
 }  // namespace shmtrace::core

@@ -1,6 +1,6 @@
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive libzstd zlib)
 shmtrace_library(
   SOURCES arrivals.cpp decompress.cpp discovery.cpp inferred_gaps.cpp open.cpp unpack.cpp
-  USES base shared/catalog shared/filter shared/control base/output model formats/segment
-    formats/recording formats/spdk formats/ftrace/text read/core
+  USES base shared/catalog shared/filter_vm shared/filter base/output model formats/spdk
+    formats/ftrace/text formats/table read/core
   PACKAGES PRIVATE PkgConfig::archive)

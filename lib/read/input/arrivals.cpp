@@ -36,7 +36,7 @@ void Arrivals::update(const std::string& path, Known& known) {
 
   Segment now = examine_segment(path).value_or(Segment());
   // SPDK's files have no start time, and their time of change may move until the very end.
-  known.is_taken = known.is_taken && now.is_spdk && now.inode == before.inode;
+  known.is_taken = known.is_taken && !now.tells_its_start() && now.inode == before.inode;
   if (known.is_taken) past_.insert(run_of(now));
   known.is_taken = known.is_taken && now.is_live == true;
   known.segment = std::move(now);

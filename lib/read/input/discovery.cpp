@@ -1,18 +1,14 @@
 #include "read/input/discovery.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
-#include "formats/segment/segment_file.hpp"
-#include "formats/spdk/geometry.hpp"
-#include "formats/spdk/liveness.hpp"
-#include "shared/control/dead_segment.hpp"
 
 namespace shmtrace::input {
 namespace {
@@ -20,31 +16,6 @@ namespace {
 constexpr std::string_view kInfix = "_trace.";
 /// SPDK's plugins for fio name their file "spdk_fio_tracepoints", with no process id.
 constexpr std::string_view kPluginSuffix = "_tracepoints";
-
-void examine_ours(const File& file, Segment& found) {
-  found.is_live = segment::is_live(file);
-  const abi::Header header = segment::read_header(file);
-  const abi::Identity& identity = header.identity;
-  found.name = field_text(identity.name);
-  found.pid = identity.pid;
-  found.shm_id =
-      identity.shm_id >= 0 ? std::optional<std::uint32_t>(identity.shm_id) : std::nullopt;
-  found.state = segment::run_state(file, header, *found.is_live);
-  found.started_wall_ns = identity.start.wall_ns;
-  found.launch_token = identity.launch_token;
-}
-
-void examine_spdk(const File& file, Segment& found) {
-  found.is_spdk = true;
-  const spdk::Liveness liveness = spdk::probe_liveness(file);
-  if (liveness != spdk::Liveness::unknown) {
-    found.is_live = liveness == spdk::Liveness::live;
-  } else if (found.pid && (kill(static_cast<pid_t>(*found.pid), 0) == 0 || errno == EPERM)) {
-    // The reverse proves nothing: the process may be in another namespace.
-    found.is_live = true;
-  }
-  if (found.is_live == true) found.state = model::RunState::running;
-}
 
 std::string describe(const Wanted& wanted) {
   std::string text;
@@ -58,10 +29,12 @@ std::string as_choices(const std::vector<Segment>& segments) {
   constexpr std::size_t kMost = 20;
   std::string text;
   for (const Segment& each : std::span(segments).last(std::min(segments.size(), kMost))) {
-    const std::string which = each.pid      ? fmt::format(" -p {}", *each.pid)
-                              : each.shm_id ? fmt::format(" -i {}", *each.shm_id)
-                                            : "";
-    text += fmt::format("\n  -s {}{}   ({}, {})", each.name, which, each.state_name(), each.path);
+    const std::string which = each.pid ? fmt::format(" {} {}", spelled(Setting::pid), *each.pid)
+                              : each.shm_id
+                                  ? fmt::format(" {} {}", spelled(Setting::shm_id), *each.shm_id)
+                                  : "";
+    text += fmt::format("\n  {} {}{}   ({}, {})", spelled(Setting::name), each.name, which,
+                        each.state_name(), each.path);
   }
   return text;
 }
@@ -108,14 +81,13 @@ std::optional<Segment> examine_segment(const std::string& path) {
                            static_cast<std::uint64_t>(status.st_mtim.tv_nsec);
   try {
     const File file = File::open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    if (segment::is_segment(file)) {
-      examine_ours(file, *found);
-    } else if (spdk::recognise(file)) {
-      examine_spdk(file, *found);
+    const formats::Format* format = formats::find_binary(file);
+    if (format != nullptr && format->examine != nullptr) {
+      found->format = format;
+      format->examine(file, *found);
     } else {
       found->is_foreign = true;
-      found->trouble =
-          path + " is not a segment of shmtrace or of SPDK " + std::string(spdk::kKnownReleases);
+      found->trouble = formats::why_no_segment(file);
     }
   } catch (const Error& error) {
     if (error.code() == ENOENT) return std::nullopt;
@@ -149,7 +121,8 @@ Segment choose_segment(const Wanted& wanted, model::Problems& problems) {
     const std::vector<Segment> others = find_segments();
     throw Error("there is no segment" + describe(wanted) + " in " + segment_directory() +
                 (others.empty()
-                     ? "; start a traced application, set SHMTRACE_DIR, or name a file with -f"
+                     ? "; start a traced application, set SHMTRACE_DIR, or name a file with " +
+                           spelled(Setting::file)
                      : "; there are:" + as_choices(others)));
   }
   const Segment newest = matching.back();
@@ -171,17 +144,10 @@ Segment choose_segment(const Wanted& wanted, model::Problems& problems) {
 
 bool remove_if_dead(const Segment& segment) {
   if (segment.is_live != false) return false;
-  const char* path = segment.path.c_str();
-  Descriptor claim;
-  if (segment.is_spdk) {
-    if (spdk::probe_liveness(File::open(segment.path)) != spdk::Liveness::dead) return false;
-  } else if (access(path, W_OK) != 0 && errno != ENOENT) {
+  const std::optional<Descriptor> claim = segment.format->claim_if_dead(segment.path);
+  if (claim && unlink(segment.path.c_str()) != 0)
     throw system_error("cannot remove " + segment.path);
-  } else if (claim = control::claim_dead_segment(path); !claim) {
-    return false;
-  }
-  if (unlink(path) != 0) throw system_error("cannot remove " + segment.path);
-  return true;
+  return claim.has_value();
 }
 
 }  // namespace shmtrace::input

@@ -6,32 +6,29 @@
 #include <string>
 #include <vector>
 
+#include "formats/table/table.hpp"
 #include "model/problems.hpp"
 #include "model/trace_info.hpp"
 
 namespace shmtrace::input {
 
-struct Segment {
+struct Segment : formats::Presence {
   std::string path;
-  std::string name;
-  std::optional<std::uint32_t> pid;
-  std::optional<std::uint32_t> shm_id;
-  bool is_spdk = false;
-  bool is_foreign = false;  ///< It has only the name of a segment.
-  /// Nothing if that cannot be told: an SPDK file of another user, or a file that we may not read.
-  std::optional<bool> is_live;
-  model::RunState state = model::RunState::unknown;
+  const formats::Format* format = nullptr;  ///< Null if it could not be told.
+  bool is_foreign = false;                  ///< It has only the name of a segment.
   std::uint64_t inode = 0;
   std::uint64_t bytes = 0;
-  std::uint64_t started_wall_ns = 0;
-  std::uint64_t launch_token = 0;
   std::string trouble = {};  ///< Why it cannot be read, if so.
 
+  /// As formats::Format::tells_its_start.
+  [[nodiscard]] bool tells_its_start() const noexcept {
+    return format == nullptr || format->tells_its_start;
+  }
   /// "running", "exited", "dead" or "unknown".
   [[nodiscard]] std::string_view state_name() const noexcept;
 };
 
-/// What -s, -p and -i say. Each part is optional.
+/// Which process is meant. Each part is optional.
 struct Wanted {
   std::string name = {};
   std::optional<std::uint32_t> pid = {};

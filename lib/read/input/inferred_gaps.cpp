@@ -5,7 +5,7 @@
 
 #include "model/address_map.hpp"
 #include "read/core/merge.hpp"
-#include "read/core/tracker.hpp"
+#include "read/core/query.hpp"
 
 namespace shmtrace::input {
 namespace {
@@ -52,7 +52,7 @@ struct Address {
 std::vector<std::vector<Silence>> infer_gaps(model::Source& source,
                                              const std::vector<bool>& has_loss,
                                              const std::string& ends) {
-  model::Schema schema(source, ends);
+  model::Schema schema({&source}, ends);
   std::vector<bool> has_end;
   for (std::size_t type = 0; type < schema.types().size(); ++type) {
     has_end.push_back(schema.has_end(static_cast<std::uint16_t>(type)));
@@ -60,7 +60,8 @@ std::vector<std::vector<Silence>> infer_gaps(model::Source& source,
   std::vector<model::AddressMap<Address>> addresses(has_end.size());
   std::vector<LaneSilences> lanes(has_loss.size());
 
-  core::Merge merge(source, schema);
+  core::Streams streams;
+  core::Merge merge(source, schema, streams);
   merge.start();
   for (model::Batch batch; merge.next(batch);) {
     for (const model::Event& event : batch.events) {

@@ -12,7 +12,7 @@ namespace shmtrace::input {
 
 /// What some formats need to be told.
 struct OpenOptions {
-  std::string ends = {};          ///< As in core::Selection.
+  std::string ends = {};          ///< As in core::Query.
   std::string kernel_trace = {};  ///< A file of ftrace text to merge.
   ftrace::ClockOptions kernel_clock = {};
 };

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/clock.hpp"
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "shared/control/area.hpp"
 #include "shared/control/rules.hpp"
@@ -178,7 +179,8 @@ std::vector<Panel::Assignment> Panel::assign(std::string_view list,
   }
   if (assignments.empty() && !skipped.empty()) {
     throw UsageError("no tracepoint of " + in_quotes(list) +
-                     " has all of the expression's fields; `shmtrace events --format` lists them");
+                     " has all of the expression's fields; `shmtrace events " +
+                     spelled(Setting::field_formats) + "` lists them");
   }
   return assignments;
 }

@@ -1,6 +1,7 @@
 #include "shared/control/tracers.hpp"
 
 #include "base/error.hpp"
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "shared/control/area.hpp"
 
@@ -42,8 +43,10 @@ void set_call_records(abi::Head& head, std::uint32_t is_enabled) noexcept {
 }  // namespace
 
 abi::FunctionFilter make_function_filter(const FunctionChoice& choice) {
-  abi::FunctionFilter filter{0, choice.max_depth, pack_globs("--root", choice.root),
-                             pack_globs("--only", choice.only), pack_globs("--skip", choice.skip)};
+  abi::FunctionFilter filter{0, choice.max_depth,
+                             pack_globs(spelled(Setting::root_functions), choice.root),
+                             pack_globs(spelled(Setting::only_functions), choice.only),
+                             pack_globs(spelled(Setting::skipped_functions), choice.skip)};
   filter.checksum = abi::checksum_of(filter);
   return filter;
 }

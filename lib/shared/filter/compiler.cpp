@@ -6,6 +6,7 @@
 #include <cmath>
 #include <optional>
 
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
 
@@ -208,8 +209,9 @@ UsageError unknown_field(const Expression& expression, const Term& term,
                          const std::vector<std::vector<Field>>& tables) {
   const std::string_view name = expression.text(term.field);
   if (name == "name" || name == "group" || name == "id" || name == "age") {
-    return expression.error_at(term.field.offset,
-                               in_quotes(name) + " is known only when reading; use --filter");
+    return expression.error_at(
+        term.field.offset,
+        in_quotes(name) + " is known only when reading; use " + spelled(Setting::filter));
   }
   std::vector<std::string> names;
   for (const auto& fields : tables) {

@@ -1,4 +1,4 @@
 shmtrace_test(latency
-  SOURCES diff_test.cpp latency_test.cpp report_test.cpp
+  SOURCES agreement_test.cpp diff_test.cpp latency_test.cpp report_test.cpp
   LIBRARIES rapidcheck)
 add_dependencies(latency_test storage_target)

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include "analysis/common/distribution.hpp"
+#include "model/distribution.hpp"
 #include "support/io_trace.hpp"
 #include "support/json.hpp"
 #include "support/property.hpp"
@@ -42,13 +42,13 @@ TEST(Percentiles, AreWithinOnePercentOfAnExactCalculation) {
     std::mt19937_64 random(seed);
     std::vector<std::uint64_t> values(1 + random() % (seed % 2 == 0 ? 50 : 20'000));
     const std::uint64_t least_shift = 1 + random() % 60;
-    analysis::Distribution distribution;
+    model::Distribution distribution;
     for (std::uint64_t& value : values) {
       value = random() >> (least_shift + random() % (64 - least_shift));
       distribution.add(value);
     }
     std::ranges::sort(values);
-    const analysis::Statistics all = distribution.statistics();
+    const model::Statistics all = distribution.statistics();
     RC_ASSERT(all.count == values.size() && all.min_ns == values.front() &&
               all.max_ns == values.back());
     for (const auto& [per_mille, found] :

@@ -148,7 +148,7 @@ TEST_F(Causes, ThreadThatIsNotPinnedIsFollowedByItsId) {
 }
 
 TEST_F(Causes, SpdksLcoreIsTheCpuOfItsNumberUnlessItIsMapped) {
-  info().process.dialect = model::Dialect::spdk;
+  follow_spdk_rules();
   words({.lcore = 0});
   request(0, 1000, 9000);
   cover();

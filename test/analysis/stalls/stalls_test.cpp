@@ -8,6 +8,7 @@
 #include "support/io_trace.hpp"
 #include "support/json.hpp"
 #include "support/sandbox.hpp"
+#include "support/selection.hpp"
 
 namespace shmtrace::test {
 namespace {
@@ -19,7 +20,7 @@ using testing::IsEmpty;
 class Stalls : public Sandbox, protected IoTrace {
  protected:
   /// "silence on 0 from 10 to 90: r0 r1"
-  std::vector<std::string> found(const core::Selection& selection = {}, std::size_t top = 10) {
+  std::vector<std::string> found(const test::Selection& selection = {}, std::size_t top = 10) {
     std::vector<std::string> lines;
     for (const analysis::Stall& each : analysis::find_stalls(*this, selection, top).stalls) {
       lines.push_back(std::string(name_of(each.kind)) + " on " + std::to_string(each.thread.lcore) +
@@ -56,7 +57,7 @@ TEST_F(Stalls, RequestThatSpdkAbandonsMakesNoSilence) {
   event(0, 10, executing, {1});
   event(0, 9000, completed, {1});
   EXPECT_THAT(found(), ElementsAre("silence on 0 from 10 to 9000: r0"));
-  info().process.dialect = model::Dialect::spdk;
+  follow_spdk_rules();
   EXPECT_THAT(found(), IsEmpty());
 }
 
@@ -73,7 +74,7 @@ TEST_F(Stalls, ObjectThatBeginsOnAnUnknownThreadStillWaitsForTheOthers) {
   model::RecordWriter(words({.kind = model::ThreadKind::unknown}), req_new, 10, 0).object(1, false);
   event(1, 20, tick);
   event(1, 1000, req_done, {1});
-  info().process.dialect = model::Dialect::spdk;
+  follow_spdk_rules();
   EXPECT_THAT(found(), ElementsAre("silence on 1 from 20 to 1000: r0"));
 }
 

@@ -2,6 +2,7 @@
 #include "capture/watch/watch.hpp"
 #include "support/json.hpp"
 #include "support/sandbox.hpp"
+#include "support/selection.hpp"
 #include "support/synthetic.hpp"
 
 namespace shmtrace::test {
@@ -153,7 +154,7 @@ TEST_P(WatchRules, TakesAThresholdForOneTypeOverTheGeneralOne) {
 }
 
 TEST_P(WatchRules, LeavesOutParkedRequestsButNotStallsWithAFilter) {
-  options.selection.filter = "opc != 12";
+  options.query = Selection{.filter = "opc != 12"};
   trace.event(0, 1 * kMs, begin, {.object = 7, .numbers = {12}});
   trace.stall(0, 5 * kMs, 8 * kMs);
   trace.event(0, 30 * kMs, begin, {.object = 8, .numbers = {2}});

@@ -1,2 +1,2 @@
 shmtrace_test(model
-  SOURCES merge_test.cpp objects_test.cpp selection_test.cpp)
+  SOURCES merge_test.cpp tracker_test.cpp selection_test.cpp)

@@ -53,8 +53,9 @@ TEST(Merge, LiveEventsWaitForTheNextPollUnlessTheyAreAnOldBacklog) {
   for (const std::uint64_t written : {1000, 50'000}) {
     IoTrace trace;
     for (std::uint64_t tsc = 1; tsc <= written; ++tsc) trace.event(tsc % 2, tsc, trace.tick);
-    model::Schema schema(trace, {});
-    core::Merge merge(trace, schema);
+    model::Schema schema({&trace}, {});
+    core::Streams streams;
+    core::Merge merge(trace, schema, streams);
     std::uint64_t given = 0;
     const auto take_all = [&] {
       for (model::Batch batch; merge.next(batch);) {

@@ -4,6 +4,7 @@
 #include "base/units.hpp"
 #include "model/cpu_map.hpp"
 #include "read/core/reading.hpp"
+#include "support/selection.hpp"
 
 namespace shmtrace::test {
 namespace {
@@ -15,10 +16,10 @@ using testing::Pair;
 
 class Selecting : public testing::Test, protected IoTrace {
  protected:
-  std::vector<std::uint64_t> times(const core::Selection& selection) {
+  std::vector<std::uint64_t> times(const test::Selection& selection) {
     return times_of(*this, selection);
   }
-  std::string refusal(const core::Selection& selection) {
+  std::string refusal(const test::Selection& selection) {
     try {
       times(selection);
     } catch (const UsageError& error) {

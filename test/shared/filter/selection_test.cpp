@@ -7,6 +7,7 @@
 #include "read/core/reader.hpp"
 #include "read/input/open.hpp"
 #include "support/sandbox.hpp"
+#include "support/selection.hpp"
 
 namespace shmtrace::test {
 namespace {
@@ -70,7 +71,7 @@ class Selection : public Sandbox {
   Numbers read(const std::string& expression) {
     model::Problems problems;
     const auto source = input::open_trace(tracer_.path(), problems);
-    core::Selection selection;
+    test::Selection selection;
     selection.filter = expression;
     core::Reader reader(*source, selection);
     Numbers numbers;

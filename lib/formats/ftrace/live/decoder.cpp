@@ -10,6 +10,7 @@ extern "C" {
 #include <set>
 #include <utility>
 
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "formats/ftrace/live/instance.hpp"
 
@@ -184,7 +185,8 @@ void Decoder::add_event(const std::string& system, const std::string& format) {
       event != nullptr ? tep_find_common_field(event, "common_pid") : nullptr;
   if (task == nullptr) {
     throw Error("libtraceevent cannot read the format of the " + system + " event " +
-                in_quotes(text.substr(0, text.find('\n'))) + "; leave it out of --kernel");
+                in_quotes(text.substr(0, text.find('\n'))) + "; leave it out of " +
+                spelled(Setting::kernel));
   }
   Layout layout{plain_field(*task), fields_of(*event), {}};
   for (const std::string side : {"prev", "next"}) {

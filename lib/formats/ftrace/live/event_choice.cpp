@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/setting.hpp"
 #include "base/strings.hpp"
-#include "shared/filter_vm/vm.hpp"
 #include "formats/ftrace/live/library.h"
+#include "shared/filter_vm/vm.hpp"
 
 namespace shmtrace::tracefs {
 namespace {
@@ -71,8 +72,8 @@ class Chooser {
         names.push_back(has_system ? entry.first + ":" + name : name);
       }
     }
-    return UsageError("--kernel: " + directory_ + "/available_events has no " + in_quotes(item) +
-                      suggestion(item, names));
+    return UsageError(spelled(Setting::kernel) + ": " + directory_ + "/available_events has no " +
+                      in_quotes(item) + suggestion(item, names));
   }
 
   [[nodiscard]] std::vector<ChosenEvent> chosen() const {
@@ -98,7 +99,8 @@ class Chooser {
 void add_filter(std::vector<ChosenEvent>& events, std::string_view text) {
   const std::string advice = "; write it like 'nmi_handler:delta_ns > 1000'";
   if (text.find(':') == std::string_view::npos) {
-    throw UsageError("--kernel-filter " + in_quotes(text) + " names no event" + advice);
+    throw UsageError(spelled(Setting::kernel_filter) + " " + in_quotes(text) + " names no event" +
+                     advice);
   }
   std::vector<std::string> names;
   for (ChosenEvent& event : events) {
@@ -107,7 +109,8 @@ void add_filter(std::vector<ChosenEvent>& events, std::string_view text) {
       if (!text.starts_with(prefix)) continue;
       const std::string expression(trim(text.substr(prefix.size())));
       if (expression.empty()) {
-        throw UsageError("--kernel-filter " + in_quotes(text) + " has no expression" + advice);
+        throw UsageError(spelled(Setting::kernel_filter) + " " + in_quotes(text) +
+                         " has no expression" + advice);
       }
       event.filter =
           event.filter.empty() ? expression : "(" + event.filter + ") && (" + expression + ")";
@@ -115,7 +118,8 @@ void add_filter(std::vector<ChosenEvent>& events, std::string_view text) {
     }
   }
   const std::string_view name = text.substr(0, text.find(':'));
-  throw UsageError("--kernel-filter: " + in_quotes(name) + " is not among the events of --kernel" +
+  throw UsageError(spelled(Setting::kernel_filter) + ": " + in_quotes(name) +
+                   " is not among the events of " + spelled(Setting::kernel) +
                    suggestion(name, names));
 }
 
@@ -137,7 +141,7 @@ EventChoice choose_events(const std::string& directory, std::string_view list,
   EventChoice choice{chooser.chosen(), {}};
   if (choice.events.empty()) {
     throw Error("this kernel has none of the default events; choose some of " + directory +
-                "/available_events with --kernel=EVENTS");
+                "/available_events with " + spelled(Setting::kernel) + "=EVENTS");
   }
   if (!missing.empty()) {
     choice.notes.push_back("skipped, as the kernel lacks them: " + join(missing, ", "));

@@ -1,6 +1,6 @@
 #include "formats/ftrace/live/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <random>
 
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "formats/ftrace/live/graph_tracer.hpp"
 
@@ -196,7 +197,8 @@ void Session::put_back() noexcept {
   try {
     remove_instance(top_, name_);
   } catch (const std::exception& error) {
-    problems_.warn(std::string(error.what()) + "; the next run with --kernel tries again");
+    problems_.warn(std::string(error.what()) + "; the next run with " + spelled(Setting::kernel) +
+                   " tries again");
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/setting.hpp"
 #include "base/strings.hpp"
 
 namespace shmtrace::ftrace {
@@ -11,10 +12,11 @@ namespace shmtrace::ftrace {
 ClockName parse_clock_name(std::string_view text) {
   if (text == "x86-tsc") return ClockName::x86_tsc;
   if (text == "mono") return ClockName::mono;
-  throw UsageError("--kernel-clock: " + in_quotes(text) +
+  throw UsageError(spelled(Setting::kernel_clock) + ": " + in_quotes(text) +
                    " is not x86-tsc or mono, the clocks that an application can read too; trace "
                    "again after `echo x86-tsc > /sys/kernel/tracing/trace_clock`, or read the text "
-                   "alone with -f and without this flag");
+                   "alone with " +
+                   spelled(Setting::file) + " and without this flag");
 }
 
 std::uint64_t parse_tsc_rate(std::string_view text) {
@@ -29,7 +31,7 @@ std::uint64_t parse_tsc_rate(std::string_view text) {
   }
   // A rate outside these is a number in another unit, and would make every duration wrong.
   if (hertz >= 1e6 && hertz <= 1e11) return static_cast<std::uint64_t>(std::llround(hertz));
-  throw UsageError("--tsc-rate: " + in_quotes(text) +
+  throw UsageError(spelled(Setting::tsc_rate) + ": " + in_quotes(text) +
                    " is not a rate from 1 MHz to 100 GHz; write it like 2445431968 or 2445.432MHz");
 }
 

@@ -13,7 +13,7 @@ struct ClockOptions {
   std::uint64_t tsc_rate = 0;  ///< 0 if it was not given.
 };
 
-/// These read the values of --kernel-clock and --tsc-rate. They throw UsageError.
+/// These read what a user typed. They throw UsageError.
 [[nodiscard]] ClockName parse_clock_name(std::string_view text);
 [[nodiscard]] std::uint64_t parse_tsc_rate(std::string_view text);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
+#include "base/setting.hpp"
 
 namespace shmtrace::ftrace {
 namespace {
@@ -17,9 +18,9 @@ void TextClock::decide(Stamp::Form form) {
   form_ = form;
   counts_ticks_ = form == Stamp::Form::count || options_.name == ClockName::x86_tsc;
   if (form == Stamp::Form::count && options_.name == ClockName::mono) {
-    throw UsageError(file_ +
-                     " has whole-number timestamps, which the mono clock does not give; leave out "
-                     "--kernel-clock if they are x86-tsc");
+    throw UsageError(
+        file_ + " has whole-number timestamps, which the mono clock does not give; leave out " +
+        spelled(Setting::kernel_clock) + " if they are x86-tsc");
   }
   if (is_merged_) {
     decide_merged();
@@ -30,14 +31,17 @@ void TextClock::decide(Stamp::Form form) {
 
 void TextClock::decide_alone() {
   if (counts_ticks_ && options_.tsc_rate == 0) {
-    throw UsageError(file_ +
-                     " counts ticks of the x86-tsc clock and does not say how fast; add --tsc-rate "
+    throw UsageError(file_ + " counts ticks of the x86-tsc clock and does not say how fast; add " +
+                     spelled(Setting::tsc_rate) +
+                     " "
                      "HZ, which `dmesg | grep tsc:` or `shmtrace info` shows on the traced "
-                     "machine, or merge it with a trace by --kernel-trace");
+                     "machine, or merge it with a trace by " +
+                     spelled(Setting::kernel_trace));
   }
   if (!counts_ticks_ && options_.tsc_rate != 0) {
-    trace_.problems().warn("--tsc-rate is ignored, since " + file_ +
-                           " is in seconds; add --kernel-clock x86-tsc if those are ticks in fact");
+    trace_.problems().warn(spelled(Setting::tsc_rate) + " is ignored, since " + file_ +
+                           " is in seconds; add " + spelled(Setting::kernel_clock) +
+                           " x86-tsc if those are ticks in fact");
   }
   model::Process& process = trace_.info().process;
   process.tsc_rate = counts_ticks_ ? options_.tsc_rate : kNsPerSecond;
@@ -64,20 +68,22 @@ void TextClock::decide_merged() {
                 "after `echo nolatency-format > /sys/kernel/tracing/trace_options`");
   }
   if (options_.tsc_rate != 0 && options_.tsc_rate != info.process.tsc_rate) {
-    trace_.problems().warn("--tsc-rate is ignored, since " + info.path + " has its own");
+    trace_.problems().warn(spelled(Setting::tsc_rate) + " is ignored, since " + info.path +
+                           " has its own");
   }
   if (counts_ticks_) {
     if (is_on_tsc) return;
     throw Error(file_ + " is on the x86-tsc clock and " + info.path + " is not; " +
-                trace_again_on("mono") + ", and add --kernel-clock mono");
+                trace_again_on("mono") + ", and add " + spelled(Setting::kernel_clock) + " mono");
   }
   if (info.clock_pairs.empty()) {
     throw Error(file_ + " is in seconds, and " + info.path +
                 " does not pair its ticks with any such clock; " + trace_again_on("x86-tsc"));
   }
   if (options_.name != ClockName::mono) {
-    throw UsageError(file_ +
-                     " is in seconds and does not say of which clock; add --kernel-clock mono if "
+    throw UsageError(file_ + " is in seconds and does not say of which clock; add " +
+                     spelled(Setting::kernel_clock) +
+                     " mono if "
                      "that was its trace_clock. The default, local, cannot be aligned: " +
                      trace_again_on(is_on_tsc ? "x86-tsc" : "mono"));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/line_reader.hpp"
+#include "base/setting.hpp"
 #include "base/units.hpp"
 #include "formats/ftrace/text/graph_line.hpp"
 #include "formats/ftrace/text/stack_text.hpp"
@@ -55,7 +56,8 @@ void require_overlap(const model::TraceInfo& info, const model::Account& own, co
   throw Error(file.name() + (is_before ? " ends " : " begins ") + distance +
               (is_before ? " before " : " after ") + info.path + (is_before ? " begins" : " ends") +
               ", so they are from different runs or clocks; record both at once with "
-              "`shmtrace_record --kernel`, or check `cat /sys/kernel/tracing/trace_clock`");
+              "`shmtrace_record " +
+              spelled(Setting::kernel) + "`, or check `cat /sys/kernel/tracing/trace_clock`");
 }
 
 }  // namespace
@@ -64,7 +66,7 @@ bool is_text(const File& file) {
   constexpr std::uint64_t kJudgedBytes = 1 << 20;
   if (file.read_string(0, 10) == "\x17\x08\x44tracing") {
     throw Error(file.name() + " is a binary file of trace-cmd; read its text with `trace-cmd " +
-                "report -t -i " + file.name() + " | shmtrace -f -`");
+                "report -t -i " + file.name() + " | shmtrace " + spelled(Setting::file) + " -`");
   }
   LineReader lines(file);
   for (auto line = lines.next(); line && lines.bytes_read() <= kJudgedBytes; line = lines.next()) {
@@ -75,7 +77,7 @@ bool is_text(const File& file) {
     }
     if (is_stack_heading(text)) {
       throw Error(file.name() + " is the kernel's stack_trace, which has no events; read it with " +
-                  "`shmtrace stack -f " + file.name() + "`");
+                  "`shmtrace stack " + spelled(Setting::file) + " " + file.name() + "`");
     }
   }
   return false;
@@ -97,7 +99,8 @@ std::unique_ptr<model::Source> merge_text(std::unique_ptr<model::Source> trace, 
         return tracepoint.id >= model::kFirstKernelId;
       })) {
     throw UsageError(info.path + " has kernel events of its own, which would count twice; leave " +
-                     "out --kernel-trace, or read " + file.name() + " alone with -f");
+                     "out " + spelled(Setting::kernel_trace) + ", or read " + file.name() +
+                     " alone with " + spelled(Setting::file));
   }
   const model::Account own = model::count_events(*trace).total();
   if (!info.process.origin && own.kept != 0) info.process.origin = own.first_tsc;

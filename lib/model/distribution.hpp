@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace shmtrace::analysis {
+namespace shmtrace::model {
 
 /// All zero without values.
 struct Statistics {
@@ -52,6 +52,10 @@ class Distribution {
 
   [[nodiscard]] std::uint64_t count() const noexcept { return count_; }
   [[nodiscard]] double sum_ns() const noexcept { return static_cast<double>(sum_); }
+  /// For the stages of one object, whose sum fits.
+  [[nodiscard]] std::uint64_t exact_sum_ns() const noexcept {
+    return static_cast<std::uint64_t>(sum_);
+  }
   /// `rank` is from 1 to count().
   [[nodiscard]] std::uint64_t at_rank(std::uint64_t rank) const;
   [[nodiscard]] Statistics statistics() const;
@@ -95,4 +99,4 @@ class Distribution {
   std::vector<std::uint64_t> values_;  ///< Until then.
 };
 
-}  // namespace shmtrace::analysis
+}  // namespace shmtrace::model

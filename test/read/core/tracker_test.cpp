@@ -1,4 +1,5 @@
 #include "read/core/reading.hpp"
+#include "support/selection.hpp"
 
 namespace shmtrace::test {
 namespace {
@@ -8,18 +9,23 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 /// For each event that has an object: "ends r0 +25", "begins i3 (r0)", "begins r1 after cut".
-Lines story_of(model::Source& source, const core::Selection& selection = {}) {
-  Lines lines = read_all(source, selection, [](const core::Reader& reader, const auto& event) {
-    constexpr std::array kLinks = {"none", "begins", "step", "ends", "cut", "no_begin"};
-    constexpr std::array kDisplaced = {"", " after reused", " after cut"};
-    if (!event.has_object) return std::string();
-    std::string line = kLinks[static_cast<std::size_t>(event.link)];
-    if (event.id) line += " " + reader.schema().name_of(event.id);
-    if (event.parent) line += " (" + reader.schema().name_of(event.parent) + ")";
-    if (event.has_age()) line += " +" + std::to_string(event.age_ticks());
-    return line + kDisplaced[static_cast<std::size_t>(event.displaced)];
-  });
-  std::erase(lines, "");
+Lines story_of(model::Source& source, const test::Selection& selection = {}) {
+  constexpr std::array kLinks = {"none", "begins", "step", "ends", "cut", "no_begin"};
+  core::Reader reader(source, selection);
+  Lines lines;
+  for (model::Batch batch; reader.next(batch);) {
+    for (const model::Event& event : batch.events) {
+      if (!event.has_object || !event.is_selected) continue;
+      std::string& line = lines.emplace_back(kLinks[static_cast<std::size_t>(event.link)]);
+      if (event.id) line += " " + reader.schema().name_of(event.id);
+      if (event.parent) line += " (" + reader.schema().name_of(event.parent) + ")";
+      if (event.has_age()) line += " +" + std::to_string(event.age_ticks());
+      for (const model::Life* life : batch.finished) {
+        if (&batch.events[life->closed_at] != &event || life == event.life) continue;
+        line.append(" after ").append(name_of(life->outcome));
+      }
+    }
+  }
   return lines;
 }
 
@@ -28,7 +34,7 @@ class Objects : public testing::Test, protected IoTrace {
   void change(std::uint64_t tsc, const abi::Scope& scope) {
     append_change(words({.kind = model::ThreadKind::changes}), tsc, {scope, 0, "disable"});
   }
-  Lines story(const core::Selection& selection = {}) { return story_of(*this, selection); }
+  Lines story(const test::Selection& selection = {}) { return story_of(*this, selection); }
 };
 
 TEST_F(Objects, AreNumberedByTypeWhenTheyBeginAndAgeFromThen) {
@@ -68,7 +74,7 @@ TEST_F(Objects, EventsAfterAnEndBelongToNoObject) {
 }
 
 TEST_F(Objects, SpdkDumpsKeepTheIdAfterAnEndThatAnalysesRespect) {
-  info().process.dialect = model::Dialect::spdk;
+  follow_spdk_rules();
   request(0, 10, 20);
   event(0, 30, req_step, {1});
   EXPECT_THAT(story(), ElementsAre("begins r0", "ends r0 +10", "none r0 +20"));
@@ -114,7 +120,7 @@ TEST_F(Objects, OnlyInSpdkFilesDoesCtxNameAParentOfAnyType) {
   event(0, 10, io_start, {1, {0}});
   event(0, 20, io_start, {2, {1}});
   EXPECT_THAT(story(), ElementsAre("begins i0", "begins i1"));
-  info().process.dialect = model::Dialect::spdk;
+  follow_spdk_rules();
   EXPECT_THAT(story(), ElementsAre("begins i0", "begins i1 (i0)"));
 }
 
@@ -131,7 +137,7 @@ TEST_F(Objects, LossCutsOnlyTheObjectsOfItsOwnThread) {
 }
 
 TEST_F(Objects, InferredLossTakesTheIdsEvenInSpdkFiles) {
-  info().process.dialect = model::Dialect::spdk;
+  follow_spdk_rules();
   event(0, 10, req_new, {1});
   request(0, 11, 12, 2);
   loss(0, {12, 50, 3, model::LossKind::inferred});
@@ -159,7 +165,7 @@ TEST_F(Objects, FirstObjectToChangeThreadsIsCutByTheLossThatItMeets) {
   loss(1, {0, 60, 2});
   event(1, 60, req_done, {1});
   EXPECT_THAT(story(), ElementsAre("begins r0", "cut"));
-  info().process.dialect = model::Dialect::spdk;
+  follow_spdk_rules();
   EXPECT_THAT(story(), ElementsAre("begins r0", "cut r0 +50"));
 }
 

@@ -1,9 +1,9 @@
-#include "analysis/common/distribution.hpp"
+#include "model/distribution.hpp"
 
 #include <algorithm>
 #include <utility>
 
-namespace shmtrace::analysis {
+namespace shmtrace::model {
 
 void Distribution::add_slowly(std::uint64_t ns) {
   values_.push_back(ns);
@@ -77,4 +77,4 @@ std::vector<Distribution::Bin> Distribution::histogram(unsigned bits) const {
   return bins;
 }
 
-}  // namespace shmtrace::analysis
+}  // namespace shmtrace::model

@@ -1,0 +1,54 @@
+#include "output/dump/objects.hpp"
+
+#include "base/strings.hpp"
+#include "output/common/latency_words.hpp"
+#include "trace/command.hpp"
+#include "trace/trace_flags.hpp"
+
+namespace shmtrace::app {
+namespace {
+
+class Objects : public Command {
+ public:
+  void declare(Flags& flags) override {
+    trace_.declare(flags);
+    flags.add({Flag::Kind::repeated, "--type", "TYPE",
+               "Only objects of these types, by name or letter", [this](const std::string& list) {
+                 for (const std::string_view type : split(list, ','))
+                   types_.emplace_back(trim(type));
+               }});
+    flags.toggle("--csv", is_csv_, "Print CSV");
+    flags.toggle("-j,--json,--jsonl", is_jsonl_, "Print one JSON object per line");
+  }
+
+  int run(model::Problems& problems) override {
+    using output::RowForm;
+    if (is_csv_ && is_jsonl_)
+      throw UsageError("--csv and --jsonl are two forms of output; choose one");
+    const auto source = trace_.open(problems);
+    const RowForm form = is_csv_ ? RowForm::csv : is_jsonl_ ? RowForm::jsonl : RowForm::text;
+    const output::ObjectTotals totals =
+        output::write_objects(*source, trace_.query(), types_, form, output::print);
+    if (totals.gaps != 0) say(output::loss_remark(totals.lost_events, totals.gaps));
+    if (totals.rows != 0) return kSuccess;
+    say(trace_.query().is_everything() && types_.empty()
+            ? source->info().path + " holds no objects; `shmtrace latency` says why"
+            : "no object matches the selection");
+    return kSuccess;
+  }
+
+ private:
+  TraceFlags trace_;
+  std::vector<std::string> types_;
+  bool is_csv_ = false;
+  bool is_jsonl_ = false;
+};
+
+const Registration kObjects({"objects", Section::read,
+                             "Print one row for each object, with its outcome, duration and stages",
+                             "shmtrace objects -f run.trace --type bdev_io --filter 'age > 1ms'\n"
+                             "shmtrace objects -f run.trace --csv > objects.csv",
+                             make<Objects>});
+
+}  // namespace
+}  // namespace shmtrace::app

@@ -1,0 +1,38 @@
+// What results call types and objects, as text that outlasts the reader.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/strings.hpp"
+#include "model/schema.hpp"
+
+namespace shmtrace::analysis {
+
+struct TypeName : catalog::NamedType {
+  std::string title = {};                    ///< For people, as Schema::title_of().
+  std::optional<std::uint64_t> number = {};  ///< Where a format has numbers for names.
+  bool operator==(const TypeName&) const = default;
+};
+
+[[nodiscard]] inline TypeName type_name(const model::Schema& schema, std::uint16_t type) {
+  const catalog::NamedType& named = schema.types()[type];
+  const bool is_numbered = schema.info_of(schema.process_of(type)).rules->has_numbered_types;
+  return {named, schema.title_of(type), is_numbered ? parse_unsigned(named.name) : std::nullopt};
+}
+
+/// By type: whether one of `words` calls it so, or true if there are none. Throws UsageError.
+[[nodiscard]] std::vector<bool> choose_types(const model::Schema& schema,
+                                             const std::vector<std::string>& words);
+
+struct ObjectName {
+  std::string id;      ///< "r2128"
+  std::string handle;  ///< "r@8168586"
+};
+
+[[nodiscard]] inline ObjectName name_object(const model::Schema& schema, model::ObjectId id,
+                                            std::uint64_t begin_tsc) {
+  return {schema.name_of(id), schema.handle_of(id, begin_tsc)};
+}
+
+}  // namespace shmtrace::analysis

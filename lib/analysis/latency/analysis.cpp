@@ -1,0 +1,162 @@
+#include "analysis/latency/analysis.hpp"
+
+#include <algorithm>
+
+namespace shmtrace::analysis {
+
+model::LifeParts LatencyAnalysis::parts_for(const LatencyRequest& request) noexcept {
+  return {.stages = true, .fields = request.open != 0, .ancestors = request.slowest != 0};
+}
+
+LatencyAnalysis::LatencyAnalysis(LatencyRequest request, std::shared_ptr<Grouping> grouping)
+    : request_(std::move(request)), grouping_(std::move(grouping)), layers_(request_.slowest) {}
+
+LatencyAnalysis::LatencyAnalysis(core::Reader& reader, const LatencyRequest& request)
+    : LatencyAnalysis(
+          request, request.by.empty() ? nullptr : std::make_shared<Grouping>(reader, request.by)) {
+  if (!grouping_) return;
+  reader.label_with(
+      [grouping = grouping_](const model::Event& event) { return grouping->group_of(event); });
+}
+
+std::unique_ptr<core::Analysis> LatencyAnalysis::fresh() const {
+  std::unique_ptr<LatencyAnalysis> made(new LatencyAnalysis(request_, grouping_));
+  made->has_selected_ = has_selected_;
+  made->totals_.first_tsc = totals_.first_tsc;  // The heat maps count from it.
+  return made;
+}
+
+void LatencyAnalysis::take_other(const model::Event& event) {
+  if (!event.thread->is_application()) return;
+  if (event.kind != model::Kind::loss) {
+    end_tsc_ = std::max(end_tsc_, event.tsc);
+  } else if (event.is_selected) {
+    totals_.lost_events += event.loss().count;
+    if (++totals_.loss_count > Latencies::kMostLosses) return;
+    totals_.losses.push_back({*event.thread, event.loss()});
+  }
+}
+
+void LatencyAnalysis::add_extras(const model::Life& life, LayerTally& layer,
+                                 const model::TimeScale& scale) {
+  if (grouping_) layer.group(life.label).add(life, scale);
+  if (life.outcome != model::Outcome::complete) return;
+  if (request_.slowest != 0) layer.slowest.offer(life);
+  if (request_.wants_heat_map) {
+    layer.heat.add(scale.ns(life.last_tsc - std::min(life.last_tsc, totals_.first_tsc)),
+                   scale.ns(life.ticks()));
+  }
+}
+
+void LatencyAnalysis::add_open(const model::Life& life, const core::Reader& reader) {
+  const model::Schema& schema = reader.schema();
+  if (!schema.has_end(life.type()) || ++totals_.open_count > request_.open) return;
+  const model::Event owned = life.fields.last_owned();
+  open_.push_back({{.name = name_object(schema, life.id, life.begin_tsc),
+                    .begin_tsc = life.begin_tsc,
+                    .last_tsc = life.last_tsc,
+                    .last_event = life.last->name,
+                    .lcore = life.last_thread->lcore,
+                    .owner = owned.tracepoint != nullptr ? owner_name(reader.info(), owned) : "",
+                    .parent = life.parent ? schema.name_of(life.parent) : ""},
+                   {life.type(), life.parent_type()}});
+}
+
+void LatencyAnalysis::consume(const core::Reader& reader, const model::Batch& batch) {
+  totals_.events += batch.events.size() - batch.others.size();
+  totals_.objects += batch.finished.size();
+  end_tsc_ = std::max(end_tsc_, batch.latest_tsc);
+  for (const model::Event* event : batch.others) take_other(*event);
+  if (!has_selected_) [[unlikely]] {
+    const auto first = std::ranges::find_if(batch.events, [](const model::Event& event) {
+      return event.is_selected && event.life != nullptr;
+    });
+    has_selected_ = first != batch.events.end();
+    if (has_selected_) totals_.first_tsc = first->life->begin_tsc;
+  }
+  const model::TimeScale scale = reader.scale();
+  const bool has_extras = grouping_ || request_.slowest != 0 || request_.wants_heat_map;
+  for (const model::Life* life : batch.finished) {
+    if (!life->is_selected) continue;
+    totals_.last_tsc = std::max(totals_.last_tsc, life->last_tsc);
+    LayerTally& layer = layers_.of(*life);
+    layer.all.add(*life, scale);
+    if (has_extras) add_extras(*life, layer, scale);
+    if (life->outcome == model::Outcome::open) [[unlikely]] {
+      add_open(*life, reader);
+    }
+  }
+}
+
+void LatencyAnalysis::merge(Analysis&& later) {
+  const auto& other = static_cast<const LatencyAnalysis&>(later);
+  layers_.merge(other.layers_);
+  if (!std::exchange(has_selected_, has_selected_ || other.has_selected_)) {
+    totals_.first_tsc = other.totals_.first_tsc;
+  }
+  totals_.events += other.totals_.events;
+  totals_.objects += other.totals_.objects;
+  totals_.last_tsc = std::max(totals_.last_tsc, other.totals_.last_tsc);
+  totals_.open_count += other.totals_.open_count;
+  totals_.lost_events += other.totals_.lost_events;
+  totals_.loss_count += other.totals_.loss_count;
+  for (const LostStretch& loss : other.totals_.losses) {
+    if (totals_.losses.size() < Latencies::kMostLosses) totals_.losses.push_back(loss);
+  }
+  end_tsc_ = std::max(end_tsc_, other.end_tsc_);
+  open_.insert(open_.end(), other.open_.begin(), other.open_.end());
+}
+
+Latencies LatencyAnalysis::snapshot(const core::Reader& reader,
+                                    std::map<LayerKey, std::size_t>& places) const {
+  Latencies result = totals_;
+  result.scale = reader.scale();
+  result.by = request_.by;
+  places = layers_.snapshot(reader, grouping_.get(), result);
+  for (Layer& layer : result.layers) {
+    if (!request_.wants_heat_map) break;
+    layer.heat.reach(
+        result.scale.ns(result.last_tsc - std::min(result.last_tsc, result.first_tsc)));
+  }
+  for (const Open& open : open_) {
+    OpenObject& object = result.open.emplace_back(open.object);
+    object.layer = places.at(open.layer);
+    object.age_ns = result.scale.ns(end_tsc_ - object.begin_tsc);
+    object.idle_ns = result.scale.ns(end_tsc_ - object.last_tsc);
+  }
+  return result;
+}
+
+Latencies LatencyAnalysis::snapshot(const core::Reader& reader) const {
+  std::map<LayerKey, std::size_t> places;
+  return snapshot(reader, places);
+}
+
+Latencies LatencyAnalysis::with_slowest(const core::Reader& reader) const {
+  std::map<LayerKey, std::size_t> places;
+  Latencies result = snapshot(reader, places);
+  std::vector<SlowObject> candidates;
+  for (const auto& [key, place] : places) {
+    for (const SlowObject& object : layers_.all().at(key).slowest.kept()) {
+      candidates.emplace_back(object).layer = place;
+    }
+  }
+  result.slowest = timelines_of(choose_slowest(std::move(candidates), request_.slowest), reader);
+  return result;
+}
+
+std::uint64_t Latencies::count(model::Outcome outcome) const noexcept {
+  std::uint64_t sum = 0;
+  for (const Layer& layer : layers) sum += layer.count(outcome);
+  return sum;
+}
+
+Latencies measure_latency(const core::TraceSet& traces, const core::Query& query,
+                          const LatencyRequest& request) {
+  core::Reader reader(traces, query, LatencyAnalysis::parts_for(request));
+  LatencyAnalysis analysis(reader, request);
+  run_pass(reader, {&analysis});
+  return analysis.with_slowest(reader);
+}
+
+}  // namespace shmtrace::analysis

@@ -1,0 +1,64 @@
+// The slowest objects, each with the events of its ancestors and descendants.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "analysis/causes/causes.hpp"
+#include "analysis/common/field_value.hpp"
+#include "analysis/common/names.hpp"
+#include "analysis/latency/slowest.hpp"
+#include "read/core/reader.hpp"
+
+namespace shmtrace::analysis {
+
+struct TimelineEvent {
+  std::uint64_t tsc = 0;
+  std::string name = {};
+  std::string id = {};
+  std::uint32_t depth = 0;  ///< 0 for the outermost object that is shown.
+  bool is_end = false;
+  std::uint32_t lcore = 0;
+  std::string owner = {};
+  std::uint64_t size = 0;
+  std::vector<NamedValue> arguments = {};
+};
+
+struct Timeline {
+  static constexpr std::size_t kMostEvents = 256;
+  /// An ancestor may be a connection that lives for hours.
+  static constexpr std::size_t kMostAncestorEvents = 64;
+
+  /// The longest time between two events of the object or its descendants, within its life.
+  struct Wait {
+    std::string from = {};
+    std::string to = {};
+    std::string from_id = {};
+    std::string to_id = {};
+    std::uint64_t start_tsc = 0;
+    std::uint64_t end_tsc = 0;
+  };
+  /// How much of its life a thread that handled it was stalled, by heartbeat().
+  struct Stalled {
+    std::uint32_t lcore = 0;
+    std::uint64_t ns = 0;
+  };
+
+  ObjectName name = {};
+  std::size_t layer = 0;  ///< In Latencies::layers.
+  std::uint64_t begin_tsc = 0;
+  std::uint64_t end_tsc = 0;
+  std::uint64_t latency_ns = 0;
+  std::vector<TimelineEvent> events = {};  ///< Its own begin and end are always among them.
+  std::uint64_t omitted_events = 0;
+  Wait longest_wait = {};
+  std::vector<Stalled> stalled = {};
+  Explanation explanation = {};  ///< Each wait is put down to the thread that ended it.
+};
+
+/// Reads their events from the traces of `reader`.
+[[nodiscard]] std::vector<Timeline> timelines_of(const std::vector<SlowObject>& objects,
+                                                 const core::Reader& reader);
+
+}  // namespace shmtrace::analysis

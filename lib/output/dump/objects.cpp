@@ -1,0 +1,47 @@
+#include "output/dump/objects.hpp"
+
+#include "analysis/common/names.hpp"
+#include "output/csv/objects.hpp"
+#include "output/text/objects.hpp"
+
+namespace shmtrace::output {
+namespace {
+
+std::unique_ptr<ObjectFormatter> make_object_formatter(const core::Reader& reader, RowForm form) {
+  if (form == RowForm::text) return std::make_unique<TextObjects>(reader);
+  if (form == RowForm::csv) return std::make_unique<CsvObjects>(reader);
+  return std::make_unique<JsonObjects>(reader);
+}
+
+}  // namespace
+
+ObjectTotals write_objects(const core::TraceSet& traces, const core::Query& query,
+                           const std::vector<std::string>& types, RowForm form, const Sink& sink) {
+  core::Reader reader(traces, query, kPartsOfRows);
+  const std::vector<bool> is_listed = analysis::choose_types(reader.schema(), types);
+  const std::unique_ptr<ObjectFormatter> formatter = make_object_formatter(reader, form);
+  ObjectTotals totals;
+  Buffer text;
+  text.append(formatter->heading());
+  for (model::Batch batch; reader.next(batch);) {
+    for (const model::Event* event : batch.others) {
+      if (event->kind != model::Kind::loss || !event->is_selected ||
+          !event->thread->is_application())
+        continue;
+      totals.lost_events += event->loss().count;
+      ++totals.gaps;
+    }
+    for (const model::Life* life : batch.finished) {
+      if (!life->is_selected || !is_listed[life->type()]) continue;
+      ++totals.rows;
+      formatter->append(*life, text);
+      if (text.view().size() < kSinkBytes) continue;
+      sink(text.view());
+      text.clear();
+    }
+  }
+  sink(text.view());
+  return totals;
+}
+
+}  // namespace shmtrace::output

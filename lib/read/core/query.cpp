@@ -1,0 +1,25 @@
+#include "read/core/query.hpp"
+
+#include <cctype>
+
+#include "base/setting.hpp"
+#include "base/strings.hpp"
+
+namespace shmtrace::core {
+
+ObjectKey ObjectKey::parse(std::string_view text) {
+  const bool is_handle = text.find('@') == 1;
+  const auto value =
+      parse_unsigned(text.substr(std::min<std::size_t>(is_handle ? 2 : 1, text.size())));
+  if (!value || std::isdigit(static_cast<unsigned char>(text[0])) != 0) {
+    throw UsageError(spelled(Setting::object) + ": " + in_quotes(text) +
+                     " is neither an id like r2128 nor a handle like r@8168586");
+  }
+  return {text[0], is_handle, *value};
+}
+
+std::string ObjectKey::text() const {
+  return prefix + ((is_handle ? "@" : "") + std::to_string(value));
+}
+
+}  // namespace shmtrace::core
