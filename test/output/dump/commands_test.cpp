@@ -107,7 +107,7 @@ TEST_F(Commands, ListTellsStatesApartAndCleanRemovesOnlyTheDead) {
   EXPECT_EQ(tool_json({"list"}).dump(), R"({"segments":[]})");
   const Counter running("running");
   Counter("exited").wait();
-  Counter("crashed").stop(SIGKILL);
+  Counter("dead").stop(SIGKILL);
   write_file(segments() + "/other_trace.1", "not a segment");
 
   const Json listed = tool_json({"list"})["segments"];
