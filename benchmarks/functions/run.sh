@@ -18,7 +18,22 @@ costs() {
 "$tools/shmtrace_record" -q -f "$scratch/calls.trace" -- env LD_PRELOAD="$hooks" SHMTRACE_FUNCTIONS=1 "$program" 100 >/dev/null
 (($(events_in "$scratch/calls.trace") >= 200)) || fail "$hooks does not trace the calls"
 
+# Of one call, with its function and loop. The difference of two runs leaves out the start-up.
+instructions() {
+  local calls counts=()
+  require valgrind
+  for calls in 100000 300000; do
+    counts+=("$(number 'a count of instructions' "$(
+      LD_PRELOAD=$build/lib/libshmtrace-functions.so SHMTRACE_FUNCTIONS=1 SHMTRACE_CLOCK=counter \
+        valgrind --tool=callgrind --toggle-collect=make_traced_calls --callgrind-out-file=/dev/null \
+        "$program" "$calls" 2>&1 | awk '/Collected/ { print $NF }'
+    )")")
+  done
+  calculate "(${counts[1]} - ${counts[0]}) / 200000"
+}
+
 if against_release; then
+  echo "traced call: $(in_build new instructions) instructions, from $(in_build release instructions)"
   rounds=9 compare_costs costs
   conclude
   exit
@@ -39,6 +54,7 @@ median <"$scratch/on" | read -r on two_reads
 median <"$scratch/off" | read -r off _
 median <"$scratch/glibc" | read -r glibc _
 echo "traced call: $on ns, $(calculate "$on / $two_reads") x two counter reads ($two_reads ns)"
+echo "traced call: $(instructions) instructions"
 echo "switched off: $off ns, $(calculate "$off / $glibc") x glibc's empty hooks ($glibc ns)"
 if [[ -f $scratch/uftrace ]]; then
   median <"$scratch/uftrace" | read -r uftrace _

@@ -45,17 +45,17 @@ class CallStack {
   /// Whether an address is on the stack that the thread was created with.
   [[nodiscard]] bool is_own(std::uintptr_t sp) const noexcept { return own_.holds(sp); }
 
-  /// Whether push() is right for this entry without prepare().
-  [[nodiscard]] bool is_plain_entry(const Hooked& entry) const noexcept {
-    if (entry.sp <= floor_ || top_ == last_) return false;
-    if (entry.sp < top_->entry.sp) {
-      // A callback from uninstrumented code needs prepare() only the first time.
-      const Hooked& previous = top_[1].entry;
-      return top_ == calls_.data() || calls_directly(*top_, entry) ||
-             (previous.sp == entry.sp && previous.site == entry.site);
-    }
-    return entry.sp == top_->entry.sp && entry.site == top_->entry.site &&
-           find_same_hook(entry) == nullptr;
+  /// Whether push() is right for this entry without prepare(), as a call or as inlined code.
+  [[nodiscard]] bool is_plain_call(const Hooked& entry) const noexcept {
+    if (entry.sp <= floor_ || top_ == last_ || entry.sp >= top_->entry.sp) return false;
+    // A callback from uninstrumented code needs prepare() only the first time.
+    const Hooked& previous = top_[1].entry;
+    return top_ == calls_.data() || calls_directly(*top_, entry) ||
+           (previous.sp == entry.sp && previous.site == entry.site);
+  }
+  [[nodiscard]] bool is_plainly_inlined(const Hooked& entry) const noexcept {
+    return entry.sp == top_->entry.sp && entry.site == top_->entry.site && entry.sp > floor_ &&
+           top_ != last_ && find_same_hook(entry) == nullptr;
   }
   /// Drops the calls that this entry shows to be over, and makes room. False if there is none.
   [[nodiscard]] bool prepare(Hooked& entry) noexcept;
@@ -64,9 +64,11 @@ class CallStack {
     return entry.sp == top_->entry.sp ? entry.pc : entry.site;
   }
   OpenCall& push(const Hooked& entry) noexcept {
-    top_[1].entry = entry;
+    OpenCall* const call = top_ + 1;
+    call->entry = entry;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);  // A handler may jump out at any point.
-    return *++top_;
+    top_ = call;
+    return *call;
   }
   /// Call it after push() if prepare() was needed.
   void note_stack_in_use() noexcept;

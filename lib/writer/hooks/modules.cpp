@@ -114,12 +114,11 @@ abi::Location Locator::locate(std::uintptr_t address) noexcept {
   const std::span known(cache_->data(), std::min<std::size_t>(added_, cache_->size()));
   const auto found =
       std::ranges::find_if(known, [&](const auto& each) { return each.extent.holds(address); });
-  if (found != known.end()) {
-    recent_ = *found;
-  } else {
-    recent_ = find_module(address);
-    (*cache_)[added_++ % cache_->size()] = recent_;
-  }
+  const LoadedModule module = found != known.end() ? *found : find_module(address);
+  if (found == known.end()) (*cache_)[added_++ % cache_->size()] = module;
+  start_ = module.extent.start;
+  end_ = module.extent.end();
+  shift_ = module.shift;
   return locate_recent(address);
 }
 

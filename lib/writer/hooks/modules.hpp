@@ -24,11 +24,10 @@ class Locator {
  public:
   /// Whether locate_recent() is right for both addresses.
   [[nodiscard]] bool is_recent(std::uintptr_t one, std::uintptr_t other) const noexcept {
-    return recent_.extent.holds(one) && recent_.extent.holds(other) &&
-           unloads_ == unloads.load(std::memory_order_relaxed);
+    return holds(one) && holds(other) && unloads_ == unloads.load(std::memory_order_relaxed);
   }
   [[nodiscard]] abi::Location locate_recent(std::uintptr_t address) const noexcept {
-    return address + recent_.shift;
+    return address + shift_;
   }
   /// Adds the address's module to the segment if it is new.
   [[nodiscard]] abi::Location locate(std::uintptr_t address) noexcept;
@@ -37,7 +36,16 @@ class Locator {
   void use(Cache& cache) noexcept { cache_ = &cache; }
 
  private:
-  LoadedModule recent_;
+  [[nodiscard]] bool holds(std::uintptr_t address) const noexcept {
+    // Each bound is then an operand in memory, which spares a load and a saved register.
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return address >= start_ && address < end_;
+  }
+
+  // The module that was used last.
+  std::uintptr_t start_ = 0;
+  std::uintptr_t end_ = 0;
+  std::uint64_t shift_ = 0;
   std::uint32_t unloads_ = 0;
   std::uint32_t added_ = 0;
   Cache* cache_ = nullptr;
