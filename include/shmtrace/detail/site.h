@@ -111,8 +111,8 @@ SHMTRACE_INLINE const struct shmtrace_site* shmtrace_begin_scope(
     unsigned has_parent, uint64_t parent) SHMTRACE_NOEXCEPT {
   struct shmtrace_event event;
   shmtrace_start_event(&event, &site->tracepoints[0], object);
-  event.args[0].bits = frame;
-  event.args[1].bits = parent;
+  event.args[0].bits = parent;
+  event.args[has_parent].bits = frame;
   shmtrace_write(state, &event, SHMTRACE_RECORD_OBJECT, 1 + has_parent, 0);
   return site;
 }

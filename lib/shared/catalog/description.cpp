@@ -27,10 +27,7 @@ Form checked_form(std::uint64_t number, const Description& description) {
   const bool has_role = description.role != Role::none;
   switch (number) {
     case SHMTRACE_FORM_SCOPE:
-      return description.role == Role::ends ||
-                     (description.role == Role::begins && starts_with_number)
-                 ? Form::scope
-                 : Form::tracepoint;
+      return has_role && description.role != Role::step ? Form::scope : Form::tracepoint;
     case SHMTRACE_FORM_GAUGE:
       return starts_with_number && !has_role ? Form::gauge : Form::tracepoint;
     case SHMTRACE_FORM_LOG:

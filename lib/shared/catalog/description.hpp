@@ -38,8 +38,8 @@ enum class Type : std::uint8_t {
 /// Which macro a tracepoint comes from.
 enum class Form : std::uint8_t {
   tracepoint = SHMTRACE_FORM_TRACEPOINT,
-  /// A scope's begin or end. Its object's type has the scope's name. A begin's first argument is
-  /// SHMTRACE_FRAME, and a second one is the parent.
+  /// A scope's begin or end. Its object's type has the scope's name. A begin's record has one word
+  /// after its arguments: SHMTRACE_FRAME.
   scope = SHMTRACE_FORM_SCOPE,
   gauge = SHMTRACE_FORM_GAUGE,  ///< Its one argument is the level.
   log = SHMTRACE_FORM_LOG,

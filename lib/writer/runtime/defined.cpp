@@ -14,6 +14,7 @@
 #include "writer/runtime/process.hpp"
 #include "writer/runtime/registry.hpp"
 #include "writer/runtime/status.hpp"
+#include "writer/runtime/writer.hpp"
 
 namespace shmtrace::runtime {
 namespace {
@@ -179,16 +180,24 @@ int shmtrace_emit(int tracepoint, shmtrace_owner owner, std::uint64_t size, std:
   event.tsc = tsc;
   event.object = object;
   event.size = size;
-  for (unsigned i = 0; i < SHMTRACE_MAX_ARGS; ++i) {
-    event.args[i] = i < count ? args[i] : shmtrace_value{};
-    // An empty string may have no address in the caller's language.
-    if (((defined.strings >> i) & 1) != 0 && event.args[i].text == nullptr) {
-      event.args[i] = shmtrace_string(event.args[i].bits == 0 ? "" : nullptr);
+  std::uint64_t words = 2;
+  for (unsigned i = 0; i < count; ++i) {
+    shmtrace_value& value = event.args[i];
+    value.bits = args[i].bits;
+    if (((defined.strings >> i) & 1) == 0) {
+      ++words;
+      continue;
     }
+    value.text = args[i].text;
+    // An empty string may have no address in the caller's language.
+    if (value.text == nullptr) value = shmtrace_string(value.bits == 0 ? "" : nullptr);
+    words += fit_string(event, value);
   }
-  std::uint64_t flags = size != 0 ? SHMTRACE_RECORD_SIZE : 0;
-  if (object != 0) flags |= SHMTRACE_RECORD_OBJECT;
-  if (defined.has_role) flags |= SHMTRACE_RECORD_OBJECT | SHMTRACE_RECORD_ZERO_IS_OBJECT;
-  shmtrace_write(state, &event, flags, defined.count, defined.strings);
+  const bool has_object = object != 0 || defined.has_role;
+  if (has_object) event.header |= SHMTRACE_RECORD_OBJECT | SHMTRACE_RECORD_ZERO_IS_OBJECT;
+  if (size != 0) event.header |= SHMTRACE_RECORD_SIZE;
+  words += (has_object ? 1 : 0) + (size != 0 ? 1 : 0);
+  event.header |= words << SHMTRACE_RECORD_WORDS_SHIFT;
+  write_event(static_cast<shmtrace::abi::Switch>(state), event, defined.count, defined.strings);
   return 0;
 }

@@ -10,6 +10,7 @@
 #include "writer/runtime/process.hpp"
 #include "writer/runtime/registry.hpp"
 #include "writer/runtime/status.hpp"
+#include "writer/runtime/writer.hpp"
 
 namespace shmtrace::runtime {
 namespace {
@@ -91,14 +92,13 @@ catalog::Description describe_gauge(const shmtrace_site& site) {
 }
 
 catalog::Description describe_scope(const shmtrace_site& site, catalog::Role role) {
-  std::array arguments = {plain_argument("frame", SHMTRACE_TYPE_POINTER),
-                          plain_argument("parent", SHMTRACE_TYPE_POINTER)};
-  arguments[1].parents = &site.parent;
-  arguments[1].parent_count = 1;
+  shmtrace_arg_description parent = plain_argument("parent", SHMTRACE_TYPE_POINTER);
+  parent.parents = &site.parent;
+  parent.parent_count = 1;
   const bool is_begin = role == catalog::Role::begins;
-  const std::size_t count = !is_begin ? 0 : site.parent != nullptr ? 2 : 1;
-  catalog::Description scope = copy_description(
-      {site.group, site.text, SHMTRACE_ROLE_NONE, nullptr, arguments.data(), count});
+  const std::size_t count = is_begin && site.parent != nullptr ? 1 : 0;
+  catalog::Description scope =
+      copy_description({site.group, site.text, SHMTRACE_ROLE_NONE, nullptr, &parent, count});
   scope.form = catalog::Form::scope;
   scope.role = role;
   scope.object = {scope.name, catalog::kScopePrefix};
@@ -149,6 +149,7 @@ void shmtrace_load_sites(shmtrace_site* first, shmtrace_site* end, int is_loadin
 void shmtrace_write_log_slowly(std::uint64_t state, shmtrace_event* event) noexcept {
   using namespace shmtrace::runtime;
   const LogLayout& layout = log_layouts[event->header % log_layouts.size()];
+  std::uint64_t words = 2 + layout.count;
   for (unsigned rest = layout.strings; rest != 0; rest &= rest - 1) {
     const int index = __builtin_ctz(rest);
     int limit = layout.limits[index];
@@ -157,6 +158,8 @@ void shmtrace_write_log_slowly(std::uint64_t state, shmtrace_event* event) noexc
     shmtrace_value& value = event->args[index];
     value.text = value.bits != 0 ? reinterpret_cast<const char*>(value.bits) : "(null)";
     value.bits = strnlen(value.text, static_cast<std::size_t>(limit));
+    words += fit_string(*event, value) - 1;
   }
-  shmtrace_write(state, event, 0, layout.count, layout.strings);
+  event->header |= words << SHMTRACE_RECORD_WORDS_SHIFT;
+  write_event(static_cast<shmtrace::abi::Switch>(state), *event, layout.count, layout.strings);
 }

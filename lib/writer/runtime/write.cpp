@@ -181,6 +181,21 @@ void end_event(std::uint64_t key) noexcept {
 
 }  // namespace
 
+void write_event(abi::Switch state, const shmtrace_event& event, unsigned count,
+                 unsigned strings) noexcept {
+  if (shmtrace_this_thread.key != state) [[unlikely]] {
+    return shmtrace_write_slowly(state, &event, count, strings);
+  }
+  begin_event();
+  const std::uint64_t tsc = event.tsc != 0 ? event.tsc : shmtrace_read_counter();
+  std::uint64_t* block = shmtrace_this_thread.block;
+  if (shmtrace_fits(*block, abi::record_words(event.header)) == 0) [[unlikely]] {
+    return finish_undecided(state, event, count, strings);
+  }
+  put_record(block, event, count, strings, tsc);
+  end_event(state);
+}
+
 void open_next_block(Writer& writer, bool is_new_thread) noexcept {
   abi::BlockHeader& header = writer.header;
   abi::Block* block = writer.blocks;

@@ -64,6 +64,20 @@ static_assert(sizeof(ThreadState) == sizeof(shmtrace_thread::opaque));
   return *reinterpret_cast<ThreadState*>(shmtrace_this_thread.opaque);
 }
 
+/// Cuts a string of the event to the limit, and returns the words that it takes.
+[[nodiscard]] inline std::uint64_t fit_string(shmtrace_event& event,
+                                              shmtrace_value& value) noexcept {
+  if (value.bits > SHMTRACE_MAX_STRING) {
+    value.bits = SHMTRACE_MAX_STRING;
+    event.header |= SHMTRACE_RECORD_TRUNCATED;
+  }
+  return shmtrace_string_words(value.bits);
+}
+
+/// As shmtrace_write(), for a shape that is known only at run time. The header is complete.
+void write_event(abi::Switch state, const shmtrace_event& event, unsigned count,
+                 unsigned strings) noexcept;
+
 /// Seals the open block and opens the next, whose header accounts for any drops since.
 void open_next_block(Writer& writer, bool is_new_thread = false) noexcept;
 
