@@ -1,6 +1,7 @@
 #include "loops.h"
 
 #include <shmtrace/shmtrace.h>
+#include <stdlib.h>
 
 SHMTRACE_GROUP(on, "on", 1);
 SHMTRACE_GROUP(off, "off", 2);
@@ -37,4 +38,36 @@ void disabled_c(uint64_t count, const struct loop_inputs* inputs) {
 void string_c(uint64_t count, const struct loop_inputs* inputs) {
   const struct loop_inputs in = *inputs;
   for (uint64_t i = count; i != 0; --i) SHMTRACE(with_string, {0}, i, in.size, in.queue, in.text);
+}
+
+#define SITE_LOOPS(suffix, group)                                                                 \
+  void gauge##suffix(uint64_t count, const struct loop_inputs* inputs) {                          \
+    const struct loop_inputs in = *inputs;                                                        \
+    for (uint64_t i = count; i != 0; --i) SHMTRACE_GAUGE(group, "depth", {.owner = in.owner}, i); \
+  }                                                                                               \
+  void log##suffix(uint64_t count, const struct loop_inputs* inputs) {                            \
+    const struct loop_inputs in = *inputs;                                                        \
+    for (uint64_t i = count; i != 0; --i) SHMTRACE_LOG(group, "%lu in queue %lu", i, in.queue);   \
+  }                                                                                               \
+  void scope##suffix(uint64_t count, const struct loop_inputs* inputs) {                          \
+    (void)inputs;                                                                                 \
+    for (uint64_t i = count; i != 0; --i) {                                                       \
+      SHMTRACE_SCOPE(group, "block");                                                             \
+    }                                                                                             \
+  }
+SITE_LOOPS(_c, on)
+SITE_LOOPS(_off_c, off)
+
+void log_string_c(uint64_t count, const struct loop_inputs* inputs) {
+  const struct loop_inputs in = *inputs;
+  for (uint64_t i = count; i != 0; --i) SHMTRACE_LOG(on, "%lu is %s", i, in.text);
+}
+
+void emit_c(uint64_t count, const struct loop_inputs* inputs) {
+  const struct loop_inputs in = *inputs;
+  const int defined = shmtrace_define("on", 1, "DEFINED", "begins io:i, u64 offset, u64 queue");
+  for (uint64_t i = count; i != 0; --i) {
+    const struct shmtrace_value args[] = {{i, NULL}, {in.queue, NULL}};
+    if (shmtrace_emit(defined, in.owner, in.size, i, 0, args, 2) != 0) abort();
+  }
 }

@@ -35,6 +35,24 @@ void io_loop(std::uint64_t count, loop_inputs in) {
   }
 }
 
+template <const shmtrace::Group& kGroup>
+void gauge_loop(std::uint64_t count, loop_inputs in) {
+  for (std::uint64_t i = count; i != 0; --i)
+    SHMTRACE_GAUGE(kGroup, "depth", {.owner = in.owner}, i);
+}
+
+template <const shmtrace::Group& kGroup>
+void log_loop(std::uint64_t count, loop_inputs in) {
+  for (std::uint64_t i = count; i != 0; --i) SHMTRACE_LOG(kGroup, "%lu in queue %lu", i, in.queue);
+}
+
+template <const shmtrace::Group& kGroup>
+void scope_loop(std::uint64_t count) {
+  for (std::uint64_t i = count; i != 0; --i) {
+    SHMTRACE_SCOPE(kGroup, "block");
+  }
+}
+
 }  // namespace
 
 void floor_loop(std::uint64_t count, const loop_inputs* /*inputs*/) {
@@ -67,3 +85,10 @@ void string_cpp(std::uint64_t count, const loop_inputs* inputs) {
 void heartbeat_cpp(std::uint64_t count, const loop_inputs* /*inputs*/) {
   for (std::uint64_t i = count; i != 0; --i) shmtrace::heartbeat();
 }
+
+void gauge_cpp(std::uint64_t count, const loop_inputs* in) { gauge_loop<kOn>(count, *in); }
+void log_cpp(std::uint64_t count, const loop_inputs* in) { log_loop<kOn>(count, *in); }
+void scope_cpp(std::uint64_t count, const loop_inputs* /*inputs*/) { scope_loop<kOn>(count); }
+void gauge_off_cpp(std::uint64_t count, const loop_inputs* in) { gauge_loop<kOff>(count, *in); }
+void log_off_cpp(std::uint64_t count, const loop_inputs* in) { log_loop<kOff>(count, *in); }
+void scope_off_cpp(std::uint64_t count, const loop_inputs* /*inputs*/) { scope_loop<kOff>(count); }

@@ -22,6 +22,11 @@ loop_function floor_loop;
 
 loop_function enabled_cpp, timestamp_cpp, disabled_cpp, string_cpp, heartbeat_cpp;
 loop_function enabled_c, timestamp_c, disabled_c, string_c;
+/* A gauge with an owner, a log of two integers, and an empty scope: on, and then off. */
+loop_function gauge_cpp, log_cpp, scope_cpp, gauge_off_cpp, log_off_cpp, scope_off_cpp;
+loop_function gauge_c, log_c, scope_c, gauge_off_c, log_off_c, scope_off_c;
+/* A log of an integer and the text; enabled_c's event through shmtrace_emit(). */
+loop_function log_string_c, emit_c;
 /* As enabled_cpp, on tracepoints that the benchmark gives filters. */
 loop_function rejected_cpp, accepted_cpp, other_owner_cpp;
 

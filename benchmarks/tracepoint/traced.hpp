@@ -15,7 +15,7 @@ struct Loop {
   loop_function* run;
 };
 
-inline constexpr std::array<Loop, 13> kLoops = {{
+inline constexpr std::array<Loop, 27> kLoops = {{
     {"floor", floor_loop},
     {"enabled", enabled_cpp},
     {"enabled_c", enabled_c},
@@ -29,6 +29,20 @@ inline constexpr std::array<Loop, 13> kLoops = {{
     {"filter_rejects", rejected_cpp},
     {"filter_accepts", accepted_cpp},
     {"filter_rejects_owner", other_owner_cpp},
+    {"gauge", gauge_cpp},
+    {"gauge_c", gauge_c},
+    {"gauge_off", gauge_off_cpp},
+    {"gauge_off_c", gauge_off_c},
+    {"log", log_cpp},
+    {"log_c", log_c},
+    {"log_off", log_off_cpp},
+    {"log_off_c", log_off_c},
+    {"scope", scope_cpp},
+    {"scope_c", scope_c},
+    {"scope_off", scope_off_cpp},
+    {"scope_off_c", scope_off_c},
+    {"log_string_c", log_string_c},
+    {"emit_c", emit_c},
 }};
 
 /// With the default ring of an attached thread. It leaves no segment behind.
