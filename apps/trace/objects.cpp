@@ -30,6 +30,12 @@ class Objects : public Command {
     const output::ObjectTotals totals =
         output::write_objects(*source, trace_.query(), types_, form, output::print);
     if (totals.gaps != 0) say(output::loss_remark(totals.lost_events, totals.gaps));
+    if (const auto waits = totals.missing_waits.unmatched)
+      say(output::unmatched_waits_remark(waits));
+    if (const auto waits = totals.missing_waits.unlisted) {
+      say("a row lists at most " + std::to_string(model::Life::kMostWaits) +
+          " waits, which leaves out " + std::to_string(waits));
+    }
     if (totals.rows != 0) return kSuccess;
     say(trace_.query().is_everything() && types_.empty()
             ? source->info().path + " holds no objects; `shmtrace latency` says why"

@@ -42,6 +42,7 @@ struct Tracepoint : catalog::Description {
     std::uint16_t type;
   };
   std::vector<Parent> parents;
+  std::vector<Parent> awaited;
   /// As Rules::context_argument.
   std::optional<std::uint32_t> context_argument;
 };
@@ -161,7 +162,15 @@ struct Batch {
   // Set by the tracker.
   std::vector<const Life*> finished;  ///< In order, and valid until the reader's next batch.
   std::vector<const Event*> others;   ///< The events that are no tracepoint's.
-  std::uint64_t latest_tsc = 0;       ///< Among the tracepoints' events.
+  /// A wait has found its object. Both were in flight at the event `at`.
+  struct Wait {
+    const Life* waiter;
+    const Life* awaited;
+    std::uint64_t since_tsc;
+    std::uint32_t at;
+  };
+  std::vector<Wait> waits;
+  std::uint64_t latest_tsc = 0;  ///< Among the tracepoints' events.
   std::uint64_t earliest_begin_tsc = UINT64_MAX;
 };
 

@@ -150,6 +150,17 @@ struct Life {
     std::uint64_t last_tsc;
   };
 
+  struct Wait {
+    ObjectId id;  ///< None unless that object was in flight, or began while this one was.
+    std::uint64_t begin_tsc;
+    std::uint64_t address;
+    std::uint64_t tsc;    ///< Of the event that named it.
+    std::uint32_t epoch;  ///< This and `is_pending` are the tracker's own.
+    std::uint16_t type;
+    bool is_pending;
+  };
+  static constexpr std::size_t kMostWaits = 1024;
+
   ObjectId id{};  ///< None if its begin is missing.
   std::uint64_t address = 0;
   std::uint64_t begin_tsc = 0;  ///< Of its first event.
@@ -180,6 +191,9 @@ struct Life {
   Fields fields;
   Ancestors ancestors{};
 
+  std::vector<Wait> waits;           ///< Each object once, in the order in which it was named.
+  std::uint64_t unlisted_waits = 0;  ///< Those past kMostWaits.
+
   [[nodiscard]] std::uint16_t type() const noexcept { return first->type; }
   [[nodiscard]] std::uint16_t parent_type() const noexcept {
     return parent ? parent.type() : kNoType;
@@ -191,6 +205,21 @@ struct Life {
   void for_each_visit(Use use) const {
     for (const Visit& visit : earlier_visits) use(visit);
     use(Visit{last_thread, last_tsc});
+  }
+};
+
+/// The waits of some objects that no list of handles shows.
+struct MissingWaits {
+  std::uint64_t unmatched = 0;  ///< The object never appeared while its waiter was in flight.
+  std::uint64_t unlisted = 0;
+
+  void add(const Life& life) noexcept {
+    for (const Life::Wait& wait : life.waits) unmatched += wait.id ? 0 : 1;
+    unlisted += life.unlisted_waits;
+  }
+  void merge(const MissingWaits& other) noexcept {
+    unmatched += other.unmatched;
+    unlisted += other.unlisted;
   }
 };
 

@@ -88,6 +88,7 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
   added.frees = matches(rules.freeing_end, added.name);
   // The analyses follow objects through the application's events only, whatever a file claims.
   if (kind != Kind::tracepoint) added.role = Role::none;
+  if (kind != Kind::tracepoint) added.form = catalog::Form::tracepoint;
   if (added.role != Role::none) added.type = type_index(process, added.object);
   if (added.type != kNoType) add_to_type(added);
   for (const catalog::Relation& relation : added.relations) {
@@ -96,6 +97,14 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
       added.parents.push_back({relation.argument, type});
     }
   }
+  for (const catalog::Relation& wait : added.waits) {
+    const std::uint16_t type = type_index(process, wait.type);
+    if (type != kNoType && added.arguments[wait.argument].type != Type::string) {
+      added.awaited.push_back({wait.argument, type});
+    }
+  }
+  has_waits_ |= !added.awaited.empty();
+  has_scopes_ |= added.form == catalog::Form::scope;
   for (std::uint32_t i = 0; i < added.arguments.size(); ++i) {
     const bool is_string = added.arguments[i].type == Type::string;
     added.has_strings |= is_string;

@@ -34,6 +34,8 @@ class Schema {
   [[nodiscard]] const std::deque<catalog::NamedType>& types() const noexcept { return types_; }
   /// Whether some tracepoint ends objects of this type.
   [[nodiscard]] bool has_end(std::uint16_t type) const { return facts_[type].has_end; }
+  [[nodiscard]] bool has_scopes() const noexcept { return has_scopes_; }
+  [[nodiscard]] bool has_waits() const noexcept { return has_waits_; }
   /// What people call a type: its name, or "BDEV_IO" for a numbered one that BDEV_IO_START begins.
   [[nodiscard]] const std::string& title_of(std::uint16_t type) const { return facts_[type].title; }
   /// Whether `word` is the type's title, name or letter.
@@ -75,6 +77,8 @@ class Schema {
   std::deque<catalog::NamedType> types_;
   std::deque<TypeFacts> facts_;
   std::vector<char> prefixes_;
+  bool has_scopes_ = false;
+  bool has_waits_ = false;
 };
 
 /// "b07", or "b07.3" once the slot has been reused; "" for an event without an owner.

@@ -39,6 +39,7 @@ void LatencyAnalysis::take_other(const model::Event& event) {
 
 void LatencyAnalysis::add_extras(const model::Life& life, LayerTally& layer,
                                  const model::TimeScale& scale) {
+  totals_.missing_waits.add(life);
   if (grouping_) layer.group(life.label).add(life, scale);
   if (life.outcome != model::Outcome::complete) return;
   if (request_.slowest != 0) layer.slowest.offer(life);
@@ -75,7 +76,8 @@ void LatencyAnalysis::consume(const core::Reader& reader, const model::Batch& ba
     if (has_selected_) totals_.first_tsc = first->life->begin_tsc;
   }
   const model::TimeScale scale = reader.scale();
-  const bool has_extras = grouping_ || request_.slowest != 0 || request_.wants_heat_map;
+  const bool has_extras =
+      reader.schema().has_waits() || grouping_ || request_.slowest != 0 || request_.wants_heat_map;
   for (const model::Life* life : batch.finished) {
     if (!life->is_selected) continue;
     totals_.last_tsc = std::max(totals_.last_tsc, life->last_tsc);
@@ -99,6 +101,7 @@ void LatencyAnalysis::merge(Analysis&& later) {
   totals_.last_tsc = std::max(totals_.last_tsc, other.totals_.last_tsc);
   totals_.open_count += other.totals_.open_count;
   totals_.lost_events += other.totals_.lost_events;
+  totals_.missing_waits.merge(other.totals_.missing_waits);
   totals_.loss_count += other.totals_.loss_count;
   for (const LostStretch& loss : other.totals_.losses) {
     if (totals_.losses.size() < Latencies::kMostLosses) totals_.losses.push_back(loss);

@@ -75,6 +75,7 @@ struct Latencies {
   std::vector<LostStretch> losses = {};  ///< The first few, of the selected threads and time.
   std::uint64_t loss_count = 0;
   std::uint64_t lost_events = 0;
+  model::MissingWaits missing_waits = {};  ///< Of the selected objects.
 
   [[nodiscard]] std::uint64_t count(model::Outcome outcome) const noexcept;
 };

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "model/address_map.hpp"
+#include "read/core/awaited.hpp"
 #include "read/core/reader.hpp"
 
 namespace shmtrace::analysis {
@@ -11,10 +12,11 @@ namespace {
 
 /// What an object is to one timeline.
 struct Kinship {
-  enum class Kind : std::uint8_t { ancestor, self, descendant };
+  enum class Kind : std::uint8_t { ancestor, self, descendant, awaited };
   std::size_t timeline;
   std::uint32_t depth;
   Kind kind;
+  std::uint64_t since_tsc = 0;  ///< From when an awaited object, or its descendant, held it up.
 };
 
 /// Builds one timeline from its family's events.
@@ -29,7 +31,10 @@ class TimelineDraft {
   }
 
   void add(const model::Event& event, const Kinship& kinship) {
-    const bool is_ancestor = kinship.kind == Kinship::Kind::ancestor;
+    // Before and after the wait, an awaited object is background, as an ancestor is.
+    const bool is_ancestor = kinship.kind == Kinship::Kind::ancestor ||
+                             (kinship.kind == Kinship::Kind::awaited &&
+                              (event.tsc < kinship.since_tsc || event.tsc > timeline_.end_tsc));
     if (!is_ancestor && event.tsc <= timeline_.end_tsc) add_wait(event);
     const bool is_essential =
         kinship.kind == Kinship::Kind::self && event.link != model::Link::step;
@@ -43,6 +48,14 @@ class TimelineDraft {
         {event.tsc, event.tracepoint->name, reader_.schema().name_of(event.id), kinship.depth,
          event.link == model::Link::ends, event.thread->lcore, owner_name(reader_.info(), event),
          event.size, argument_values(event)});
+  }
+
+  void add_awaited(const core::Awaited& awaited) {
+    if (timeline_.awaited.size() == Timeline::kMostEvents) return;
+    const model::Schema& schema = reader_.schema();
+    timeline_.awaited.push_back({name_object(schema, awaited.id, awaited.begin_tsc),
+                                 type_name(schema, awaited.id.type()),
+                                 schema.name_of(awaited.waiter)});
   }
 
   void add_stall(const model::Event& stall) {
@@ -126,6 +139,16 @@ class TimelinePass {
     }
   }
 
+  void follow(const core::Awaited& awaited, const SlowObject& root) {
+    drafts[awaited.root].add_awaited(awaited);
+    const Kinship self =
+        *std::ranges::find(wanted_[root.id.bits()], awaited.root, &Kinship::timeline);
+    std::vector<Kinship>& known = wanted_[awaited.id.bits()];
+    if (std::ranges::count(known, awaited.root, &Kinship::timeline) != 0) return;
+    known.push_back(
+        {awaited.root, self.depth + awaited.depth, Kinship::Kind::awaited, awaited.since_tsc});
+  }
+
   void take(const model::Event& event) {
     using model::Link;
     if (event.kind == model::Kind::stall) {
@@ -150,13 +173,39 @@ class TimelinePass {
     if (!event.parent) return;
     for (const Kinship& above : kinships_[event.life->parent_life->slot]) {
       if (above.kind == Kinship::Kind::ancestor) continue;
-      own.push_back({above.timeline, above.depth + 1, Kinship::Kind::descendant});
+      if (std::ranges::count(own, above.timeline, &Kinship::timeline) != 0) continue;
+      const bool is_awaited = above.kind == Kinship::Kind::awaited;
+      own.push_back({above.timeline, above.depth + 1,
+                     is_awaited ? above.kind : Kinship::Kind::descendant, above.since_tsc});
     }
   }
 
   model::AddressMap<std::vector<Kinship>> wanted_;  ///< By id.
   std::vector<std::vector<Kinship>> kinships_;      ///< By slot.
 };
+
+/// A pass of its own, since an awaited object may have begun before the one that waits for it.
+std::vector<core::Awaited> find_awaited(const std::vector<SlowObject>& chosen,
+                                        const core::Reader& first_pass) {
+  if (!first_pass.schema().has_waits()) return {};
+  model::AddressMap<std::size_t> roots;
+  std::uint64_t end_tsc = 0;
+  for (const SlowObject& object : chosen) {
+    roots.emplace(object.id.bits(), roots.size());
+    end_tsc = std::max(end_tsc, object.begin_tsc + object.ticks);
+  }
+  core::AwaitedSearch search([&](const model::Event& begin) {
+    const auto root = roots.find(begin.id.bits());
+    return root != roots.end() ? std::optional(root->second) : std::nullopt;
+  });
+  core::Reader reader(first_pass.traces(), first_pass.query().widened());
+  for (model::Batch batch; reader.next(batch) && !batch.events.empty();) {
+    search.take(batch);
+    if (std::ranges::all_of(batch.events, [&](const auto& each) { return each.tsc > end_tsc; }))
+      break;
+  }
+  return search.found();
+}
 
 }  // namespace
 
@@ -166,6 +215,9 @@ std::vector<Timeline> timelines_of(const std::vector<SlowObject>& chosen,
   if (chosen.empty()) return timelines;
   core::Reader reader(first_pass.traces(), first_pass.query().widened());
   TimelinePass pass(reader, chosen);
+  for (const core::Awaited& awaited : find_awaited(chosen, first_pass)) {
+    pass.follow(awaited, chosen[awaited.root]);
+  }
   for (model::Batch batch; reader.next(batch);) {
     for (const model::Event& event : batch.events) pass.take(event);
   }

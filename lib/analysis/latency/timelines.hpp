@@ -1,4 +1,5 @@
-// The slowest objects, each with the events of its ancestors and descendants.
+// The slowest objects, each with the events of its ancestors and descendants, and of what it waited
+// for.
 #pragma once
 
 #include <array>
@@ -30,7 +31,8 @@ struct Timeline {
   /// An ancestor may be a connection that lives for hours.
   static constexpr std::size_t kMostAncestorEvents = 64;
 
-  /// The longest time between two events of the object or its descendants, within its life.
+  /// The longest time between two events of the object, its descendants or what it waited for,
+  /// within its life.
   struct Wait {
     std::string from = {};
     std::string to = {};
@@ -45,6 +47,13 @@ struct Timeline {
     std::uint64_t ns = 0;
   };
 
+  /// An object that it waited for, itself or through another.
+  struct Awaited {
+    ObjectName name = {};
+    TypeName type = {};
+    std::string waiter = {};  ///< An id.
+  };
+
   ObjectName name = {};
   std::size_t layer = 0;  ///< In Latencies::layers.
   std::uint64_t begin_tsc = 0;
@@ -53,6 +62,7 @@ struct Timeline {
   std::vector<TimelineEvent> events = {};  ///< Its own begin and end are always among them.
   std::uint64_t omitted_events = 0;
   Wait longest_wait = {};
+  std::vector<Awaited> awaited = {};  ///< At most kMostEvents.
   std::vector<Stalled> stalled = {};
   Explanation explanation = {};  ///< Each wait is put down to the thread that ended it.
 };

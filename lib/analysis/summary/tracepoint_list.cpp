@@ -37,8 +37,12 @@ std::vector<ListedField> fields_of(const Description& tracepoint) {
     for (const auto& named : argument.enumerators) {
       remarks.push_back(fmt::format("{}={}", named.name, static_cast<std::int64_t>(named.value)));
     }
-    for (const auto& relation : tracepoint.relations) {
-      if (relation.argument == i) remarks.push_back("parent " + relation.type.name);
+    for (const auto& [relations, words] : {std::pair(&tracepoint.relations, "parent "),
+                                           {&tracepoint.remote_parents, "remote parent "},
+                                           {&tracepoint.waits, "waits for "}}) {
+      for (const catalog::Relation& relation : *relations) {
+        if (relation.argument == i) remarks.push_back(words + relation.type.name);
+      }
     }
     fields.push_back(listed_field(argument, join(remarks, ", ")));
   }
@@ -61,7 +65,8 @@ TracepointList list_tracepoints(const model::TraceInfo& info, const std::string&
     if (!wanted.covers(each)) continue;
     members[{each.group_number, each.group}].push_back(
         {each.name, mask_of(each.index_in_group), role_of(each), each.object, fields_of(each),
-         list.switches ? std::optional(list.switches->of(each)) : std::nullopt});
+         list.switches ? std::optional(list.switches->of(each)) : std::nullopt, each.form,
+         each.log});
   }
   for (auto& [key, tracepoints] : members) {
     list.groups.push_back({key.second, mask_of(key.first), std::move(tracepoints)});

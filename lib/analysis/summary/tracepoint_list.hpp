@@ -24,6 +24,8 @@ struct ListedTracepoint {
   catalog::NamedType object;
   std::vector<ListedField> fields;
   std::optional<segment::TracepointState> state;
+  catalog::Form form;
+  catalog::LogSite log;
 };
 
 struct ListedGroup {

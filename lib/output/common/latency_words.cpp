@@ -86,6 +86,12 @@ std::string loss_remark(std::uint64_t lost_events, std::uint64_t gaps) {
                      counted(gaps, "gap"));
 }
 
+std::string unmatched_waits_remark(std::uint64_t waits) {
+  return counted(waits, "wait") + (waits == 1 ? " is" : " are") +
+         " for an object that never appears: it had ended before the wait, began after the "
+         "waiter's end, or was not traced";
+}
+
 std::string outcomes_text(const analysis::Breakdown& breakdown) {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < breakdown.outcomes.size(); ++i) {
@@ -126,6 +132,17 @@ std::vector<std::string> findings(const analysis::Timeline& timeline,
   std::vector<std::string> sentences = {
       fmt::format("{} ({}) passed between {} and {} of {}.", format_duration(wait_ns),
                   percent(static_cast<double>(wait_ns) / whole), from, wait.to, wait.to_id)};
+  constexpr std::size_t kMostNamed = 6;
+  std::vector<std::string> waits;
+  for (const analysis::Timeline::Awaited& awaited : timeline.awaited) {
+    if (waits.size() == kMostNamed) {
+      waits.emplace_back("and more");
+      break;
+    }
+    waits.push_back(
+        fmt::format("{} waited for {} {}", awaited.waiter, awaited.type.title, awaited.name.id));
+  }
+  if (!waits.empty()) sentences.push_back("Waits: " + join(waits, "; ") + ".");
   for (const analysis::Timeline::Stalled& stalled : timeline.stalled) {
     sentences.push_back(fmt::format("The poller on lcore {} was stalled for {} of it.",
                                     stalled.lcore, format_duration(stalled.ns)));
@@ -165,6 +182,9 @@ std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,
         counted(latencies.count(Outcome::cut), "object") +
             (latencies.count(Outcome::cut) == 1 ? " is" : " are"),
         counted(latencies.lost_events, "event"), counted(latencies.loss_count, "gap")));
+  }
+  if (const std::uint64_t waits = latencies.missing_waits.unmatched) {
+    remarks.push_back(unmatched_waits_remark(waits));
   }
   if (has_other_values) {
     remarks.push_back(latencies.by +

@@ -37,6 +37,7 @@ struct LatencyView {
 
 /// That events are missing, for a result that has no line for each loss.
 [[nodiscard]] std::string loss_remark(std::uint64_t lost_events, std::uint64_t gaps);
+[[nodiscard]] std::string unmatched_waits_remark(std::uint64_t waits);
 
 /// Why there is nothing to show, or what limits the figures, each with the next step.
 [[nodiscard]] std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,

@@ -34,6 +34,7 @@ ObjectTotals write_objects(const core::TraceSet& traces, const core::Query& quer
     for (const model::Life* life : batch.finished) {
       if (!life->is_selected || !is_listed[life->type()]) continue;
       ++totals.rows;
+      totals.missing_waits.add(*life);
       formatter->append(*life, text);
       if (text.view().size() < kSinkBytes) continue;
       sink(text.view());

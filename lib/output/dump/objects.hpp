@@ -13,6 +13,7 @@ namespace shmtrace::output {
 enum class RowForm { text, csv, jsonl };
 
 struct ObjectTotals {
+  model::MissingWaits missing_waits;
   std::uint64_t rows = 0;
   std::uint64_t lost_events = 0;  ///< On the selected threads, and in the selected time.
   std::uint64_t gaps = 0;

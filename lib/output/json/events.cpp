@@ -1,6 +1,7 @@
 // The dump as SPDK's JSON document.
 #include <fmt/format.h>
 
+#include "model/log_text.hpp"
 #include "output/common/recent_numbers.hpp"
 #include "output/common/values.hpp"
 #include "output/json/events.hpp"
@@ -42,7 +43,13 @@ std::string describe(const catalog::Description& tracepoint) {
   for (const catalog::Argument& argument : tracepoint.arguments) {
     text += (text.ends_with('[') ? "" : ",") + describe(argument);
   }
-  return text + fmt::format(R"(],"group":{}}})", json_string(tracepoint.group));
+  text += fmt::format(R"(],"group":{})", json_string(tracepoint.group));
+  if (tracepoint.form == catalog::Form::tracepoint) return text + "}";
+  text += fmt::format(R"(,"form":"{}")", name_of(tracepoint.form));
+  if (tracepoint.form != catalog::Form::log) return text + "}";
+  const catalog::LogSite& log = tracepoint.log;
+  return text + fmt::format(R"(,"format":{},"file":{},"line":{}}})", json_string(log.format),
+                            json_string(log.file), log.line);
 }
 
 class JsonFormatter : public Formatter {
@@ -75,6 +82,10 @@ class JsonFormatter : public Formatter {
       at = put(times_.put(put(at, ",\"tsc\":"), event.tsc), owner);
       if (event.size != 0) at = put_unsigned(put(at, ",\"size\":"), event.size);
       at = put_arguments(put_object(at, event), event);
+      if (event.tracepoint->form == catalog::Form::log) [[unlikely]] {
+        out.commit(at);
+        at = put_log_text(event, out);
+      }
       out.commit(put(at, "}"));
     }
   }
@@ -86,6 +97,11 @@ class JsonFormatter : public Formatter {
     const auto owner = reader_.info().owners.find(event.owner, event.tsc);
     if (owner) text += ",\"owner\":" + json_string(owner->description);
     return {text};
+  }
+
+  [[gnu::noinline]] static char* put_log_text(const Event& event, Buffer& out) {
+    out.append(",\"text\":" + json_string(model::log_text(event)));
+    return out.reserve(1);
   }
 
   char* put_object(char* at, const Event& event) {

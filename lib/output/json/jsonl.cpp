@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "model/log_text.hpp"
 #include "output/common/values.hpp"
 #include "output/json/events.hpp"
 
@@ -46,6 +47,10 @@ EventObjects::Layout EventObjects::make_layout(const model::Tracepoint& tracepoi
                              json_string(tracepoint.group))},
                 {},
                 most_name_bytes(tracepoint)};
+  if (tracepoint.form == catalog::Form::log) {
+    layout.place = {fmt::format(R"(,"file":{},"line":{})", json_string(tracepoint.log.file),
+                                tracepoint.log.line)};
+  }
   for (const auto& argument : tracepoint.arguments) {
     layout.keys.emplace_back((layout.keys.empty() ? ",\"args\":{" : ",") +
                              json_string(argument.name) + ":");
@@ -120,6 +125,11 @@ void EventObjects::append(const Event& event, Buffer& out) {
       at = out.reserve(1);
     } else {
       at = put_details(put(put(at, layout.name_and_group), owner), layout, event);
+      if (layout.place.size() != 0) [[unlikely]] {
+        out.commit(at);
+        out.append(",\"text\":" + json_string(model::log_text(event)));
+        at = put(out.reserve(layout.place.size() + 1), layout.place);
+      }
     }
   }
   out.commit(put(at, "}"));

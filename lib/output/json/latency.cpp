@@ -78,6 +78,12 @@ Json timeline_json(const analysis::Timeline& timeline, const analysis::Latencies
                           {"from_id", wait.from_id},
                           {"to_id", wait.to_id},
                           {"ns", scale.ns(wait.end_tsc - wait.start_tsc)}};
+  for (const analysis::Timeline::Awaited& awaited : timeline.awaited) {
+    json["waits_for"].push_back({{"id", awaited.name.id},
+                                 {"handle", awaited.name.handle},
+                                 {"type", awaited.type.name},
+                                 {"waiter", awaited.waiter}});
+  }
   json["stalled"] = Json::array();
   for (const analysis::Timeline::Stalled& stalled : timeline.stalled) {
     json["stalled"].push_back({{"lcore", stalled.lcore}, {"ns", stalled.ns}});
@@ -134,6 +140,8 @@ std::string latency_json(const analysis::Latencies& latencies, const LatencyView
                {"tsc_rate", latencies.scale.rate()},
                {"lost", latencies.lost_events},
                {"gaps", latencies.loss_count}};
+  if (const std::uint64_t waits = latencies.missing_waits.unmatched)
+    json["unmatched_waits"] = waits;
   if (!latencies.by.empty()) json["by"] = latencies.by;
   for (const analysis::Layer& layer : latencies.layers) {
     Json& item = json["layers"].emplace_back(layer_json(layer));

@@ -23,7 +23,16 @@ char* JsonObjects::put_identity(char* at, const model::Life& life) const {
   return put(at, "\"");
 }
 
-void JsonObjects::append_waits(const model::Life& /*life*/, Buffer& out) const { out.append("[]"); }
+void JsonObjects::append_waits(const model::Life& life, Buffer& out) const {
+  char separator = '[';
+  for (const model::Life::Wait& wait : life.waits) {
+    if (!wait.id) continue;
+    char* at = out.reserve(2 * kOvershoot);
+    *at = std::exchange(separator, ',');
+    out.commit(put(put_handle(put(at + 1, "\""), reader_.schema(), wait.id, wait.begin_tsc), "\""));
+  }
+  out.append(separator == '[' ? "[]" : "]");
+}
 
 void JsonObjects::append_arguments(const model::Life& life, Buffer& out) {
   char separator = '{';

@@ -38,6 +38,10 @@ Json interrupts_json(const tracefs::InterruptCounts& counts) {
 Json tracepoint_json(const analysis::ListedTracepoint& tracepoint) {
   Json json = {{"name", tracepoint.name}, {"mask", tracepoint.mask}, {"role", tracepoint.role}};
   if (!tracepoint.object.name.empty()) json["object_type"] = tracepoint.object.name;
+  if (tracepoint.form != catalog::Form::tracepoint) json["form"] = name_of(tracepoint.form);
+  if (const catalog::LogSite& log = tracepoint.log; tracepoint.form == catalog::Form::log) {
+    json.update({{"format", log.format}, {"file", log.file}, {"line", log.line}});
+  }
   json["fields"] = Json::array();
   for (const analysis::ListedField& field : tracepoint.fields) {
     json["fields"].push_back({{"name", field.name},

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "model/log_text.hpp"
 #include "model/thread_label.hpp"
 #include "output/common/values.hpp"
 
@@ -99,6 +100,16 @@ void Canvas::add_instant(const model::Event& event) {
   if (event.related) details_.text(Key::parent, reader_.schema().name_of(event.related));
   describe(event, details_);
   file_.instant(events_track(*event.thread), time_of(event.tsc), label, details_.bytes());
+}
+
+void Canvas::add_log(const model::Event& event) {
+  details_.clear();
+  details_.text(file_.key("file"), event.tracepoint->log.file)
+      .number(file_.key("line"), event.tracepoint->log.line);
+  describe(event, details_);
+  const std::string text = model::log_text(event);
+  file_.instant(events_track(*event.thread), time_of(event.tsc), {Category::event, 0, text},
+                details_.bytes());
 }
 
 }  // namespace shmtrace::output::perfetto

@@ -30,6 +30,8 @@ class Canvas {
   void describe(const model::Event& event, Details& details);
   /// For a tracepoint or a kernel event that is no part of a slice.
   void add_instant(const model::Event& event);
+  /// An instant whose name is its text.
+  void add_log(const model::Event& event);
 
  private:
   const core::Reader& reader_;

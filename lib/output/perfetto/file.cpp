@@ -34,12 +34,14 @@ enum : std::uint32_t {
   name_iid = 10,
   track_uuid = 11,
   name = 23,
+  double_counter_value = 44,
   flow_ids = 47,
   terminating_flow_ids = 48,
 };
 constexpr int kBegin = 1;
 constexpr int kEnd = 2;
 constexpr int kInstant = 3;
+constexpr int kCounter = 4;
 }  // namespace track_event
 namespace annotation {
 enum : std::uint32_t { name_iid = 1, flag, number, signed_number, real, text, pointer };
@@ -49,7 +51,7 @@ enum : std::uint32_t { categories = 1, names, keys };
 enum : std::uint32_t { iid = 1, name };
 }  // namespace interned
 namespace descriptor {
-enum : std::uint32_t { uuid = 1, name = 2, process = 3, parent_uuid = 5 };
+enum : std::uint32_t { uuid = 1, name = 2, process = 3, parent_uuid = 5, counter = 8 };
 enum : std::uint32_t { pid = 1, process_name = 6 };
 }  // namespace descriptor
 namespace snapshot {
@@ -191,6 +193,11 @@ Key File::key(const std::string& name) {
   return static_cast<Key>(intern(keys_, interned::keys, name));
 }
 
+Track File::add_counter_track(std::string_view name) {
+  pbf_writer(body_).add_string(descriptor::counter, "");  // An empty message.
+  return add_track(name);
+}
+
 Track File::add_track(std::string_view name) {
   pbf_writer track(body_);
   track.add_uint64(descriptor::uuid, ++last_track_);
@@ -227,6 +234,12 @@ void File::end(Track track, Time time, std::string_view details) {
 
 void File::instant(Track track, Time time, const Label& label, std::string_view details) {
   add_event(track_event::kInstant, track, time, &label, details);
+}
+
+void File::counter(Track track, Time time, double level) {
+  std::string value;
+  pbf_writer(value).add_double(track_event::double_counter_value, level);
+  add_event(track_event::kCounter, track, time, nullptr, value);
 }
 
 Track Lanes::take(Time from, Time until) {

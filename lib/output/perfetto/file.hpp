@@ -77,6 +77,7 @@ class File {
   void pair_with_wall_clock(Time time, std::uint64_t wall_ns);
 
   [[nodiscard]] Track add_track(std::string_view name);
+  [[nodiscard]] Track add_counter_track(std::string_view name);
   [[nodiscard]] Label label(Category category, const std::string& name);
   /// A name that is one of our own gets "arg_" in front.
   [[nodiscard]] Key key(const std::string& name);
@@ -84,6 +85,7 @@ class File {
   void begin(Track track, Time time, const Label& label, std::string_view details = {});
   void end(Track track, Time time, std::string_view details = {});
   void instant(Track track, Time time, const Label& label, std::string_view details = {});
+  void counter(Track track, Time time, double level);
 
   void flush();
   /// Of those that have been flushed.

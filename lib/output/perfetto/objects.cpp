@@ -121,6 +121,11 @@ const Label& ObjectSlices::stage_label(const Step& from, const Step& to) {
 
 void ObjectSlices::write(const Slice& slice) {
   held_events_ -= slice.steps.size();
+  details_.clear();
+  end_details_.clear();
+  if (!waits_.is_empty()) {
+    waits_.take(slice.id, details_, slice.outcome == Outcome::open ? details_ : end_details_);
+  }
   if (!slice.is_selected) return;
   ++(slice.outcome == Outcome::complete ? complete_ : incomplete_);
   const model::Schema& schema = canvas_.reader().schema();
@@ -130,7 +135,6 @@ void ObjectSlices::write(const Slice& slice) {
   const Time last = from + canvas_.reader().scale().ns(slice.last_tsc - first.tsc);
   const Time until = slice.outcome == Outcome::open ? kNever : last;
 
-  details_.clear();
   details_.text(Key::id, schema.name_of(slice.id))
       .text(Key::handle, schema.handle_of(slice.id, first.tsc))
       .pointer(Key::object, slice.address);
@@ -143,7 +147,7 @@ void ObjectSlices::write(const Slice& slice) {
   const Track track = lanes_of(slice).take(from, until);
   canvas_.file().begin(track, from, object_label(slice), bytes_);
   write_stages(slice, track, from, last);
-  if (until != kNever) canvas_.file().end(track, until);
+  if (until != kNever) canvas_.file().end(track, until, end_details_.bytes());
 }
 
 void ObjectSlices::write_stages(const Slice& slice, Track track, Time from, Time until) {

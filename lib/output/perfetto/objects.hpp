@@ -7,6 +7,7 @@
 #include "model/address_map.hpp"
 #include "model/life.hpp"
 #include "output/perfetto/canvas.hpp"
+#include "output/perfetto/waits.hpp"
 
 namespace shmtrace::output::perfetto {
 
@@ -22,6 +23,8 @@ class ObjectSlices {
 
   explicit ObjectSlices(Canvas& canvas) : canvas_(canvas) {}
 
+  /// Before the batch's events.
+  void add_waits(const model::Batch& batch) { waits_.add(batch); }
   /// Takes every tracepoint's event. Returns false if it is no part of a slice.
   bool add(const model::Event& event);
   /// Takes every finished object, in its place among the events.
@@ -73,7 +76,9 @@ class ObjectSlices {
   model::AddressMap<Lanes*> lanes_;
   model::AddressMap<Label> object_labels_;
   model::AddressMap<Label> stage_labels_;
+  WaitFlows waits_;
   Details details_;
+  Details end_details_;
   std::string bytes_;
   std::size_t held_events_ = 0;
   std::uint64_t begins_ = 0;

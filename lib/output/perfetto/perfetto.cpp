@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "output/perfetto/calls.hpp"
+#include "output/perfetto/gauges.hpp"
 #include "output/perfetto/kernel.hpp"
 #include "output/perfetto/objects.hpp"
 #include "output/perfetto/stalls.hpp"
@@ -21,6 +22,7 @@ class Exporter {
         call_slices_(canvas_),
         calls_(reader, call_slices_),
         cpus_(canvas_),
+        gauges_(canvas_),
         stalls_(canvas_, longest) {
     if (const auto wall_ns = reader.info().wall_ns_of(first_tsc)) {
       file.pair_with_wall_clock(canvas_.time_of(first_tsc), *wall_ns);
@@ -28,6 +30,7 @@ class Exporter {
   }
 
   void add(const model::Batch& batch) {
+    objects_.add_waits(batch);
     for_each_in_order(
         batch, [&](const model::Event& event) { add(event); },
         [&](const model::Life& life) { objects_.close(life); });
@@ -49,6 +52,8 @@ class Exporter {
         return add_mark(event, event.change().text);
       default:
         ++totals_.instants;
+        if (event.tracepoint->form == catalog::Form::gauge) return gauges_.add(event);
+        if (event.tracepoint->form == catalog::Form::log) return canvas_.add_log(event);
         return canvas_.add_instant(event);
     }
   }
@@ -93,6 +98,7 @@ class Exporter {
   CallSlices call_slices_;
   analysis::Calls calls_;
   CpuSlices cpus_;
+  GaugeTracks gauges_;
   StallSlices stalls_;
   ExportTotals totals_;
 };

@@ -1,6 +1,7 @@
 // The dump as text, in SPDK's columns.
 #include <fmt/format.h>
 
+#include "model/log_text.hpp"
 #include "output/common/event_printer.hpp"
 #include "output/common/formatter.hpp"
 #include "output/common/values.hpp"
@@ -66,8 +67,11 @@ class TextFormatter : public Formatter {
       } else {
         at = put_time(at, scale, base, event.tsc);
         if (options_.shows_deltas) base = event.tsc;
-        if (event.kind == Kind::tracepoint) [[likely]] {
+        if (layout.is_in_columns) [[likely]] {
           at = put_tracepoint(at, scale, layout, event);
+        } else if (event.kind == Kind::tracepoint) {
+          out.commit(put(put(at, no_owner_), layout.name));
+          at = put_log(out, event);
         } else if (EventPrinter* printer = printers_.of(event.kind)) {
           out.commit(put(at, no_owner_));
           printer->append_text(event, out);
@@ -86,11 +90,14 @@ class TextFormatter : public Formatter {
     Piece name;
     std::vector<Piece> labels;
     std::size_t most_bytes;
+    bool is_in_columns;  ///< Any tracepoint but a log.
   };
 
   static Layout make_layout(const model::Tracepoint& tracepoint) {
-    Layout layout{
-        {fmt::format("{:<24} ", escaped(tracepoint.name))}, {}, most_name_bytes(tracepoint)};
+    Layout layout{{fmt::format("{:<24} ", escaped(tracepoint.name))},
+                  {},
+                  most_name_bytes(tracepoint),
+                  tracepoint.kind == Kind::tracepoint && tracepoint.form != catalog::Form::log};
     for (const auto& argument : tracepoint.arguments)
       layout.labels.emplace_back(label_for(argument.name));
     return layout;
@@ -214,6 +221,14 @@ class TextFormatter : public Formatter {
         event.id && event.related && (!event.parent || event.parent == event.related);
     put_arguments(line, layout, event, shows_related ? event.related_argument : SIZE_MAX);
     return trimmed(line.text_end);
+  }
+
+  /// Returns where the line's end goes, for which there is room.
+  [[gnu::noinline]] static char* put_log(Buffer& out, const Event& event) {
+    out.append(escaped(model::place_of(event.tracepoint->log) + ": " + model::log_text(event)));
+    if (!event.has_arguments()) out.append(" [ARGUMENTS LOST]");
+    if (event.is_truncated) out.append(" [STRING CUT]");
+    return trimmed(out.reserve(1));
   }
 
   [[gnu::noinline]] char* put_other(char* at, const model::TimeScale& scale, const Layout& layout,

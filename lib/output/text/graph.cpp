@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "analysis/common/field_value.hpp"
+#include "model/log_text.hpp"
 #include "output/common/buffer.hpp"
 
 namespace shmtrace::output {
@@ -36,6 +37,7 @@ std::string comment_on(const model::Event& event, const core::Reader& reader) {
     default:
       break;
   }
+  if (event.tracepoint->form == catalog::Form::log) return model::log_text(event);
   const bool is_kernel = event.kind == model::Kind::kernel;
   std::string text = event.tracepoint->name + ":";
   if (event.id) text += " id=" + reader.schema().name_of(event.id);

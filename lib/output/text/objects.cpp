@@ -42,6 +42,9 @@ void TextObjects::append(const model::Life& life, Buffer& out) {
   const Piece& owner = owners_.of(life);
   line_.append(owner.data(), owner.size());
   if (life.fields.size() != 0) line_.append(" size=").append(std::to_string(life.fields.size()));
+  for (const model::Life::Wait& wait : life.waits) {
+    line_.append(" waits_for=").append(wait.id ? schema.name_of(wait.id) : "?");
+  }
   out.append(line_);
   arguments_.for_each(life, [&](const model::Event& event, std::size_t index,
                                 model::ArgumentReader& in) {

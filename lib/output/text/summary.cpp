@@ -4,6 +4,7 @@
 
 #include "base/strings.hpp"
 #include "base/units.hpp"
+#include "model/log_text.hpp"
 #include "output/common/buffer.hpp"
 #include "output/text/table.hpp"
 
@@ -40,6 +41,16 @@ std::string fields_text(const analysis::ListedTracepoint& tracepoint) {
   return table.text("      ");
 }
 
+std::string purpose_text(const analysis::ListedTracepoint& tracepoint) {
+  if (tracepoint.form == catalog::Form::gauge) return "gauge";
+  if (tracepoint.form == catalog::Form::log) {
+    return model::place_of(tracepoint.log) + ": \"" + tracepoint.log.format + "\"";
+  }
+  const catalog::NamedType& type = tracepoint.object;
+  return type.name.empty() ? ""
+                           : fmt::format("{} {} ({})", tracepoint.role, type.name, type.prefix);
+}
+
 std::string group_text(const analysis::ListedGroup& group, bool shows_fields) {
   Table table({"", ">", "", "", ""});
   for (const analysis::ListedTracepoint& tracepoint : group.tracepoints) {
@@ -50,12 +61,7 @@ std::string group_text(const analysis::ListedGroup& group, bool shows_fields) {
       if (!state->filter.empty()) checks.push_back("filter: " + state->filter);
       for (const std::string& trigger : state->triggers) checks.push_back("trigger: " + trigger);
     }
-    const catalog::NamedType& type = tracepoint.object;
-    table.add({tracepoint.name, tracepoint.mask, on,
-               type.name.empty()
-                   ? ""
-                   : fmt::format("{} {} ({})", tracepoint.role, type.name, type.prefix),
-               join(checks, "; ")});
+    table.add({tracepoint.name, tracepoint.mask, on, purpose_text(tracepoint), join(checks, "; ")});
   }
   Table title({"", ""});
   title.add({group.name, group.mask});

@@ -1,4 +1,4 @@
 shmtrace_library(
-  SOURCES family.cpp gaps.cpp merge.cpp query.cpp reader.cpp selector.cpp sorted_lane.cpp
-    time_bound.cpp tracker.cpp
+  SOURCES awaited.cpp family.cpp gaps.cpp merge.cpp pending_waits.cpp query.cpp reader.cpp
+    scopes.cpp selector.cpp sorted_lane.cpp time_bound.cpp tracker.cpp tracker_links.cpp
   USES base shared/catalog shared/filter_vm shared/filter model)

@@ -1,4 +1,4 @@
-// One object with its ancestors and descendants.
+// One object with its ancestors and descendants, and what those waited for.
 #pragma once
 
 #include <unordered_set>
@@ -23,6 +23,7 @@ class Family {
  private:
   ObjectKey key_;
   std::unordered_set<std::uint64_t> ancestors_;
+  std::unordered_set<std::uint64_t> awaited_;
   std::unordered_set<std::uint64_t> descendants_;  ///< With the object itself.
 };
 

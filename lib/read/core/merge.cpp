@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "read/core/scopes.hpp"
+
 namespace shmtrace::core {
 namespace {
 
@@ -117,6 +119,9 @@ bool Merge::next(model::Batch& batch) {
       payload = decode(words + items[taken].offset, schema_, stream, *event++, payload);
     } while (++taken < items.size() && items[taken].key <= limit && event < last_event &&
              payload < last_payload);
+    if (schema_.has_scopes()) [[unlikely]] {
+      mark_left_scopes({event - taken, taken}, lane, schema_, is_live_);
+    }
     lane.consume(taken);
     push(head.lane);
   }

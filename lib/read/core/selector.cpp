@@ -1,6 +1,7 @@
 #include "read/core/selector.hpp"
 
 #include "base/setting.hpp"
+#include "model/log_text.hpp"
 #include "read/core/time_bound.hpp"
 #include "shared/filter/compiler.hpp"
 
@@ -97,6 +98,8 @@ bool Selector::holds(const abi::Program& program, const abi::Instruction& instru
           event, [&](const model::Event& each) { return owner_name(info_, each); }));
     case vm::Field::id:
       return text(event.id ? schema_.name_of(event.id) : "");
+    case vm::Field::log_text:
+      return text(model::log_text(event));
     case vm::Field::age:
       return event.has_age() && number(scale_.ns(event.age_ticks()));
   }

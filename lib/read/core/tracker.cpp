@@ -269,12 +269,13 @@ void Tracker::start_batch(model::Batch& batch) {
   batch_ = &batch;
   batch.finished.clear();
   batch.others.clear();
+  batch.waits.clear();
   batch.latest_tsc = 0;
   batch.earliest_begin_tsc = UINT64_MAX;
 }
 
-[[gnu::flatten]] void Tracker::track(model::Batch& batch) {
-  start_batch(batch);
+template <bool kHasLinks>
+[[gnu::flatten]] void Tracker::track_events(model::Batch& batch) {
   std::uint64_t latest_tsc = 0;
   for (Event& event : batch.events) {
     event.id = event.related = event.parent = {};
@@ -282,13 +283,20 @@ void Tracker::start_batch(model::Batch& batch) {
     event.link = Link::none;
     if (event.kind == model::Kind::tracepoint) [[likely]] {
       latest_tsc = std::max(latest_tsc, event.tsc);
-      track_event(event);
+      kHasLinks ? track_linked_event(event) : track_event(event);
       continue;
     }
     batch.others.push_back(&event);
     if (event.kind >= model::Kind::change) gaps_.add(event);
   }
   batch.latest_tsc = latest_tsc;
+}
+
+void Tracker::track(model::Batch& batch) {
+  start_batch(batch);
+  if (!schema_.has_scopes() && !schema_.has_waits()) return track_events<false>(batch);
+  track_events<true>(batch);
+  drop_pending_waits();
 }
 
 void Tracker::finish(model::Batch& batch) {

@@ -9,7 +9,9 @@
 #include "model/life.hpp"
 #include "read/core/address_table.hpp"
 #include "read/core/gaps.hpp"
+#include "read/core/pending_waits.hpp"
 #include "read/core/query.hpp"
+#include "read/core/scopes.hpp"
 
 namespace shmtrace::core {
 
@@ -66,6 +68,8 @@ class Tracker {
   };
 
   void start_batch(model::Batch& batch);
+  template <bool kHasLinks>
+  void track_events(model::Batch& batch);
   void track_event(model::Event& event);
   void begin(model::Event& event, OfType& type, const Entry* parent);
   void adopt(Entry& child, const Entry& parent) const noexcept;
@@ -77,6 +81,15 @@ class Tracker {
   [[nodiscard]] const Entry* find_related(model::Event& event);
   [[nodiscard]] const Entry* find_parent_by_context(const model::Event& event) const;
   [[nodiscard]] bool can_be_parent(const Entry& entry) const noexcept;
+
+  // For traces with scopes or waits, in tracker_links.cpp.
+  void track_linked_event(model::Event& event);
+  void begin_scope(model::Event& event);
+  void start_wait(const model::Event& event, std::uint16_t type, std::uint64_t address);
+  void answer_waits(const model::Event& event);
+  void note_awaited(const model::Life& waiter, const model::Life& awaited, std::uint64_t since,
+                    const model::Event& event);
+  void drop_pending_waits();
 
   Entry& start_life(model::Event& event);
   Entry& start_headless(model::Event& event);
@@ -93,6 +106,8 @@ class Tracker {
   Labeller labeller_;
   bool has_costly_parts_;
   Gaps gaps_;
+  ScopeStacks scopes_;
+  PendingWaits pending_waits_;
 
   std::vector<OfType> types_;
   std::deque<Entry> entries_;

@@ -44,6 +44,12 @@ enum class Form : std::uint8_t {
   gauge = SHMTRACE_FORM_GAUGE,  ///< Its one argument is the level.
   log = SHMTRACE_FORM_LOG,
 };
+
+[[nodiscard]] constexpr std::string_view name_of(Form form) noexcept {
+  constexpr std::array<std::string_view, 4> kNames = {"tracepoint", "scope", "gauge", "log"};
+  return kNames[static_cast<std::size_t>(form)];
+}
+
 inline constexpr char kScopePrefix = '_';
 
 /// What a log's arguments are for, and where it stands. A file's format may be any text.

@@ -20,6 +20,7 @@ struct Field {
   std::uint8_t number = 0;
   catalog::Argument shape;
   std::optional<std::string> constant;  ///< For `name` and `group`, which no event carries.
+  std::optional<std::uint64_t> constant_number = {};
 };
 
 struct CommonField {
@@ -54,6 +55,14 @@ std::vector<Field> fields_of(const catalog::Description& tracepoint, Side side) 
     fields.push_back({static_cast<std::uint8_t>(common.field),
                       {std::string(common.name), common.type},
                       std::nullopt});
+  }
+  if (tracepoint.form == catalog::Form::log) {
+    fields.push_back({0, {"file", Type::string}, tracepoint.log.file});
+    fields.push_back({0, {"line"}, std::nullopt, tracepoint.log.line});
+    if (side == Side::reader) {
+      fields.push_back(
+          {static_cast<std::uint8_t>(vm::Field::log_text), {"text", Type::string}, std::nullopt});
+    }
   }
   if (side == Side::reader) {
     fields.push_back({0, {"name", Type::string}, tracepoint.name});
@@ -92,6 +101,9 @@ class Binder {
       bind_floating();
     } else {
       bind_integer();
+      if (field_.constant_number && !binding_.complaint) {
+        binding_.known_result = vm::holds_for_number(binding_.instruction, *field_.constant_number);
+      }
     }
     return std::move(binding_);
   }
@@ -208,7 +220,7 @@ std::optional<Binding> bind(const Expression& expression, const Term& term,
 UsageError unknown_field(const Expression& expression, const Term& term,
                          const std::vector<std::vector<Field>>& tables) {
   const std::string_view name = expression.text(term.field);
-  if (name == "name" || name == "group" || name == "id" || name == "age") {
+  if (name == "name" || name == "group" || name == "id" || name == "age" || name == "text") {
     return expression.error_at(
         term.field.offset,
         in_quotes(name) + " is known only when reading; use " + spelled(Setting::filter));

@@ -18,8 +18,9 @@ enum class Field : std::uint8_t {
   tid,
   comm,
   owner,
-  id,   ///< Only when reading.
-  age,  ///< Only when reading.
+  id,        ///< Only when reading.
+  age,       ///< Only when reading.
+  log_text,  ///< Only when reading.
 };
 
 enum class Type : std::uint8_t { unsigned_integer, signed_integer, floating, text };

@@ -70,6 +70,35 @@ TEST_F(Install, QuickstartsCompileUnchangedAndGiveTheirSixteenEvents) {
   EXPECT_EQ(first[4]["args"]["status"], -5);
 }
 
+TEST_F(Install, ServicesCompileUnchangedAndTheSlowestPutLeadsToItsSync) {
+  SKIP_WITHOUT_SHARED_FILES();
+  install();
+  const auto serve = [](const std::string& compiler, const std::string& source) {
+    const Result result =
+        with_prefix("rm -f $SHMTRACE_DIR/*; " + compiler + " -O2 -Wall -Wextra -Werror " +
+                    shared_path(source) + " $(pkg-config --cflags --libs shmtrace) -o app; ./app");
+    EXPECT_EQ(result.status, 0) << result;
+    const Json latency = tool_json({"latency", "-s", "server", "--slowest", "1"});
+    std::string names;
+    for (const Json& event : latency["slowest"].at(0)["events"]) {
+      names += event["id"].get<std::string>() + " ";
+    }
+    return names;
+  };
+  EXPECT_THAT(serve("gcc -std=c11", "api/service.c"),
+              testing::MatchesRegex("(p[0-9]+ )+g0 _0 _1 _1 _0 g0 p[0-9]+ "));
+  EXPECT_THAT(serve("g++ -std=c++20", "api/service.cpp"),
+              testing::MatchesRegex("(p[0-9]+ )+g2 _4 _5 _5 _4 g2 p[0-9]+ "));
+}
+
+TEST_F(Install, PythonTracesThroughCtypes) {
+  SKIP_WITHOUT_COMMAND("python3");
+  install();
+  const Result result = with_prefix("python3 " + source_path("examples/minimal/minimal.py"));
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(tool_jsonl({"objects"}).at(1)["args"].dump(), R"({"key":"user:18","status":-2})");
+}
+
 TEST_F(Install, FindPackageServesCAndCppSharedAndStatic) {
   install();
   for (const auto& [language, target] :

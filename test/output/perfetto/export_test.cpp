@@ -1,6 +1,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "base/strings.hpp"
+#include "support/commit_trace.hpp"
 #include "support/io_trace.hpp"
 #include "support/json.hpp"
 #include "support/spdk_files.hpp"
@@ -133,6 +134,33 @@ TEST_F(Perfetto, ShowsStallsMarksLossesCallsAndInstants) {
                                          "REQ_STEP -> REQ_DONE\t50\t1", "stall\t700\t0",
                                          "r_type (cut)\t0\t0", "LOST 5 EVENTS\t900\t0",
                                          "POLL_TICK\t0\t0", "0xa\t40\t0", "cable\t0\t0"}));
+}
+
+TEST_F(Perfetto, ShowsWaitsAsFlowsGaugesAsCountersAndLogsAsTheirText) {
+  CommitTrace trace;
+  const std::uint32_t gauge =
+      trace.define("queued", {}, 0, {{"value", catalog::Type::signed_integer}});
+  trace.info().tracepoints.back().form = catalog::Form::gauge;
+  const std::uint32_t log = trace.define("LOG", {}, 0, {{"arg1"}});
+  trace.info().tracepoints.back().form = catalog::Form::log;
+  trace.info().tracepoints.back().log.format = "%d left";
+  const std::uint32_t disk = trace.add_owner("disk");
+  trace.write(100, 300, 7, 1);  // The commit begins later than this, and earlier than the next.
+  trace.write(210, 310, 7, 2);
+  trace.commit(200, 290, 7);
+  trace.event(2, 400, gauge, {.numbers = {3}, .owner = disk});
+  trace.event(2, 410, gauge, {.numbers = {UINT64_MAX}, .owner = disk});
+  trace.event(2, 420, gauge, {.numbers = {5}});
+  trace.event(2, 430, log, {.numbers = {4}});
+  export_from(trace.save("trace"));
+  EXPECT_THAT(
+      rows("select extract_arg(a.arg_set_id, 'debug.id'), extract_arg(b.arg_set_id, 'debug.id') "
+           "from flow join slice a on a.id = slice_out join slice b on b.id = slice_in"),
+      UnorderedElementsAreArray({"w0\tc0", "w1\tc0", "c0\ts0"}));
+  EXPECT_THAT(rows("select name, ts, value from counter join counter_track t on t.id = track_id"),
+              ElementsAre("queued (disk)\t400\t3", "queued (disk)\t410\t-1", "queued\t420\t5"));
+  EXPECT_THAT(rows("select name from slice where ts = 430"), ElementsAre("4 left"));
+  EXPECT_THAT(rows("select name from stats where value > 0 and severity != 'info'"), ElementsAre());
 }
 
 TEST_F(Perfetto, FindsTheRequestsOfARealSpdkFile) {

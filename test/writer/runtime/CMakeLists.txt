@@ -1,7 +1,8 @@
 shmtrace_test(runtime
-  SOURCES api_test.cpp lifetime_test.cpp segment_file_test.cpp
+  SOURCES api_test.cpp lifetime_test.cpp segment_file_test.cpp sites_test.cpp defined_test.cpp
   LIBRARIES checked_events ${CMAKE_DL_LIBS})
-target_sources(runtime_test PRIVATE c_api.c)
+target_sources(runtime_test PRIVATE c_api.c c_sites.c)
+add_dependencies(runtime_test wal_engine)
 
 add_library(test_plugin MODULE plugin.cpp)
 target_link_libraries(test_plugin PRIVATE shmtrace::shmtrace)

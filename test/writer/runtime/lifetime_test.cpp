@@ -45,14 +45,14 @@ TEST_F(Lifetime, AllEnabledFromOutsideCoversAPluginThatRegistersLater) {
   EXPECT_EQ(named(tool_jsonl({}), "PLUGIN_WORK").at(0)["args"]["round"], 7);
 }
 
-TEST_F(Lifetime, PluginLoadedAThousandTimesKeepsOneIdAndAllItsEvents) {
+TEST_F(Lifetime, PluginLoadedAThousandTimesKeepsItsIdsAndAllItsEvents) {
   const Tracer tracer{{.enable = "plugin"}};
   const std::size_t before = tool_json({})["tpoints"].size();
   for (int round = 0; round < 1000; ++round) use_plugin(round);
   ASSERT_EQ(dlopen(program("test_plugin.so").c_str(), RTLD_NOW | RTLD_NOLOAD), nullptr);
   const Json document = tool_json({});
-  EXPECT_EQ(document["tpoints"].size(), before + 1);
-  ASSERT_EQ(document["entries"].size(), 1000U);
+  EXPECT_EQ(document["tpoints"].size(), before + 2);
+  ASSERT_EQ(document["entries"].size(), 2000U);
   EXPECT_EQ(document["entries"][0]["args"][0], 0);
 }
 
