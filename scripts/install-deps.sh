@@ -6,7 +6,7 @@ set -euo pipefail
 
 # The tests that need an optional package say that they skip without it.
 required=(g++ cmake ninja-build pkg-config libboost-dev libfmt-dev nlohmann-json3-dev libcli11-dev
-  libzstd-dev libxxhash-dev libarchive-dev zlib1g-dev robin-map-dev libdw-dev libtraceevent-dev libtracefs-dev
+  libzstd-dev libxxhash-dev libhwy-dev libarchive-dev zlib1g-dev robin-map-dev libdw-dev libtraceevent-dev libtracefs-dev
   libprotozero-dev liburing-dev)
 optional=()
 

@@ -1,5 +1,7 @@
 #include "model/spool.hpp"
 
+#include <algorithm>
+
 namespace shmtrace::model {
 
 class Spool::Cursor : public Lane {
@@ -15,6 +17,8 @@ class Spool::Cursor : public Lane {
     }
     return true;
   }
+
+  void skip(std::size_t reads) override { next_ += std::min(reads, pieces_.size() - next_); }
 
  private:
   const File& file_;

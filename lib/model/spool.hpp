@@ -19,6 +19,7 @@ class Spool : public Source {
 
   [[nodiscard]] std::size_t lane_count() const override { return lanes_.size(); }
   [[nodiscard]] std::unique_ptr<Lane> open_lane(std::size_t index) override;
+  [[nodiscard]] bool is_shareable() const noexcept override { return true; }
 
  private:
   class Cursor;

@@ -150,7 +150,7 @@ std::string pack_chunks(const File& recording) {
   std::uint64_t offset = input.size();
   while (const auto header = recording::read_chunk_header(recording, offset)) {
     input.append(kSeparator).append(bytes_of(header->kind)).append(bytes_of(header->lane));
-    input.append(codec.unpack(recording, offset, *header));
+    input.append(codec.unpack(recording, offset, *header).head);
     offset += sizeof *header + header->stored_bytes;
   }
   return input;

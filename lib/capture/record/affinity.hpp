@@ -26,6 +26,9 @@ class CoreAvoider {
     sched_setaffinity(0, sizeof allowed_, &allowed_);
   }
 
+  /// Those that it may use and that no traced thread is pinned to.
+  [[nodiscard]] int free_cores() const noexcept { return has_given_up_ ? 0 : CPU_COUNT(&allowed_); }
+
  private:
   static cpu_set_t current() noexcept {
     cpu_set_t set{};

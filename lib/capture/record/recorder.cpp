@@ -1,5 +1,6 @@
 #include "capture/record/recorder.hpp"
 
+#include <algorithm>
 #include <exception>
 
 #include "base/clock.hpp"
@@ -52,7 +53,7 @@ class Drain {
 
  private:
   /// A round of this much means that the writers are gaining. A larger file then beats a loss.
-  static constexpr std::size_t kBacklogWords = std::size_t{1} << 18;
+  static constexpr std::size_t kBacklogWords = std::size_t{1} << 16;
 
   template <class Step>
   void attempt(Step step) {
@@ -75,12 +76,41 @@ class Drain {
   std::exception_ptr failure_;
 };
 
+/// Keeps the recorder off the polling cores, and gives it a thread for each that is left over.
+class Placement {
+ public:
+  void update(recording::Writer& writer) {
+    constexpr std::uint64_t kBusyEvents = 10'000;
+    constexpr int kMostHelpers = 4;  // One thread reads the rings, and it can feed no more.
+    int taken = 1;
+    for (const model::Account& account : writer.accounts().current()) {
+      avoider_.avoid(account.thread);
+      if (account.lane >= kept_.size()) kept_.resize(account.lane + 1);
+      // A busy thread that may move needs a core too, whichever that is.
+      const bool is_busy =
+          account.kept - std::exchange(kept_[account.lane], account.kept) >= kBusyEvents;
+      if (is_busy && account.thread.is_application() && !account.thread.cpu &&
+          account.thread.tid != 0) {
+        ++taken;
+      }
+    }
+    const int cores = avoider_.free_cores();
+    const std::pair wanted(cores, std::clamp(cores - taken, 0, kMostHelpers));
+    if (std::exchange(chosen_, wanted) != wanted) writer.set_helpers(wanted.second);
+  }
+
+ private:
+  CoreAvoider avoider_;
+  std::vector<std::uint64_t> kept_;  ///< By lane, at the last update.
+  std::pair<int, int> chosen_;       ///< Free cores, and helpers.
+};
+
 }  // namespace
 
 void record(model::LiveSource& source, recording::Writer& writer, const RecordHooks& hooks) {
   constexpr std::size_t kBusyWords = std::size_t{1} << 15;
   Drain drain(source, writer);
-  CoreAvoider avoider;
+  Placement placement;
   std::uint64_t next_flush_ns = 0;
   std::uint64_t nap_ns = kShortestNapNs;
   while (drain.is_running()) {
@@ -94,8 +124,7 @@ void record(model::LiveSource& source, recording::Writer& writer, const RecordHo
     if (flushes) {
       writer.flush();
       source.info().owners.forget_old();
-      for (const model::Account& account : writer.accounts().current())
-        avoider.avoid(account.thread);
+      placement.update(writer);
       hooks.on_flush();
       next_flush_ns = system_ns() + kFlushIntervalNs;
     } else if (drain.lane_count() != lanes_before) {

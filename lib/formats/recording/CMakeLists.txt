@@ -1,6 +1,10 @@
-pkg_check_modules(compression REQUIRED IMPORTED_TARGET libzstd libxxhash)
+pkg_check_modules(compression REQUIRED IMPORTED_TARGET libzstd libxxhash libhwy)
 shmtrace_library(
-  SOURCES chunk_file.cpp directory.cpp format.cpp recording_source.cpp transform.cpp used_owners.cpp
+  SOURCES bit_slices.cpp chunk_file.cpp decoder.cpp directory.cpp encoder.cpp format.cpp
+    outline_chunks.cpp packer.cpp planes.cpp recording_source.cpp rows.cpp used_owners.cpp
     writer.cpp
   USES base shared/catalog model
-  PACKAGES PRIVATE PkgConfig::compression)
+  PACKAGES Threads::Threads PRIVATE PkgConfig::compression)
+# Highway compiles it once for each instruction set.
+set_source_files_properties(planes.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR})

@@ -8,12 +8,6 @@
 #include "base/setting.hpp"
 
 namespace shmtrace::recording {
-namespace {
-
-constexpr std::size_t kIndexBytes = 16 << 10;
-constexpr std::size_t kEndChunkBytes = sizeof(ChunkHeader) + 8;
-
-}  // namespace
 
 ChunkFile::ChunkFile(File file, std::uint64_t tsc_rate, std::uint64_t max_bytes)
     : file_(std::move(file)) {
@@ -60,17 +54,33 @@ void ChunkFile::put(std::string& chunk) {
   size_ = std::max(size_, offset_);
 }
 
-void ChunkFile::write(std::string& chunk) {
-  if (part_bytes_ != 0) return put(chunk);
+void ChunkFile::put_and_list(std::string& chunk) {
   ChunkHeader header{};
   std::memcpy(&header, chunk.data(), sizeof header);
   index_.number(static_cast<std::uint64_t>(header.kind)).number(header.lane);
   index_.number(offset_ - std::exchange(last_indexed_, offset_));
   put(chunk);
-  if (index_.bytes().size() >= kIndexBytes) write_index();
+}
+
+void ChunkFile::write(std::string& chunk) {
+  if (part_bytes_ != 0) return put(chunk);
+  // A killed recorder leaves a 64th of its file without an index, and a long file has few pieces.
+  constexpr std::uint64_t kLeastUnindexedBytes = 64 << 10;
+  if (offset_ - last_index_offset_ >=
+      std::clamp(offset_ / 64, kLeastUnindexedBytes, kMostUnindexedBytes)) {
+    write_index();
+  }
+  put_and_list(chunk);
+}
+
+void ChunkFile::outline(std::uint32_t lane, const model::Stretch& chunk,
+                        std::span<const model::BeginCount> objects) {
+  if (part_bytes_ == 0) outline_.add_chunk(lane, chunk, objects);
 }
 
 void ChunkFile::write_index() {
+  if (const std::string stretches = outline_.take(); !stretches.empty())
+    put_and_list(codec_.pack(ChunkKind::outline, 0, stretches));
   const std::string payload =
       ByteWriter().number(std::exchange(last_index_offset_, offset_)).bytes() + index_.bytes();
   put(codec_.pack(ChunkKind::index, 0, payload));
@@ -79,6 +89,7 @@ void ChunkFile::write_index() {
 }
 
 void ChunkFile::finish() {
+  outline_.end_all_stretches();
   if (part_bytes_ == 0) write_index();
   put(codec_.pack(ChunkKind::end, 0,
                   {reinterpret_cast<const char*>(&last_index_offset_), sizeof last_index_offset_}));

@@ -5,6 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "formats/recording/format.hpp"
+#include "formats/recording/outline_chunks.hpp"
 
 namespace shmtrace::recording {
 
@@ -26,6 +27,9 @@ class ChunkFile {
 
   /// Takes what ChunkCodec::pack() gave.
   void write(std::string& chunk);
+  /// Says what the event chunk that was written last holds.
+  void outline(std::uint32_t lane, const model::Stretch& chunk,
+               std::span<const model::BeginCount> objects);
   /// Writes the rest of the index and the end mark, and waits for the disk.
   void finish();
 
@@ -33,6 +37,7 @@ class ChunkFile {
 
  private:
   void put(std::string& chunk);
+  void put_and_list(std::string& chunk);
   void write_index();
 
   File file_;
@@ -45,6 +50,7 @@ class ChunkFile {
   std::uint64_t sequence_ = 0;
 
   ChunkCodec codec_;
+  OutlineWriter outline_;
   ByteWriter index_;  ///< The chunks since the last index chunk.
   std::uint64_t last_indexed_ = 0;
   std::uint64_t last_index_offset_ = 0;

@@ -1,10 +1,10 @@
-// Finds a recording's chunks: from its index, or else by walking the file.
+// Finds a recording's chunks: from its index, and by walking what that does not cover.
 #pragma once
 
 #include <vector>
 
-#include "model/problems.hpp"
 #include "formats/recording/format.hpp"
+#include "model/problems.hpp"
 
 namespace shmtrace::recording {
 
@@ -12,7 +12,10 @@ namespace shmtrace::recording {
 struct Directory {
   std::vector<std::uint64_t> metadata;
   std::vector<std::vector<std::uint64_t>> lanes;
+  /// Only those that a whole index leads to: elsewhere a chunk that they count may be missing.
+  std::vector<std::uint64_t> outlines;
   bool is_finished = false;  ///< The recorder wrote its end mark.
+  bool is_growing = false;   ///< It was still at work.
   /// Of the newest chunk, if the file was walked. A later one has replaced an old part since.
   std::uint64_t last_sequence = UINT64_MAX;
 };

@@ -4,27 +4,57 @@
 
 #include <cstring>
 
-#include "model/ledger.hpp"
+#include "formats/recording/decoder.hpp"
+#include "formats/recording/outline_chunks.hpp"
 #include "model/metadata.hpp"
 
 namespace shmtrace::recording {
+namespace {
+
+/// One for each thread rather than each lane: a recording may have thousands of lanes.
+struct Workbench {
+  ChunkCodec codec;
+  Decoder decoder;
+};
+
+Workbench& workbench() {
+  thread_local Workbench own;
+  return own;
+}
+
+}  // namespace
+
+/// A part is zeroed from its start, so a chunk's header goes before its payload does.
+bool RecordingSource::is_overwritten(std::uint64_t offset) const {
+  if (!is_circular_ || !directory_.is_growing) return false;
+  const auto header = read_chunk_header(file_, offset);
+  return !header || header->sequence > directory_.last_sequence;
+}
 
 template <class Use>
-void RecordingSource::with_chunk(std::uint64_t offset, Use use) {
+RecordingSource::Fate RecordingSource::with_chunk(std::uint64_t offset, Use use) {
   const auto header = read_chunk_header(file_, offset);
   try {
     if (!header) throw Error("has a damaged header");
     if (header->sequence > directory_.last_sequence) throw Error("has been overwritten");
-    const std::string_view payload = codec_.unpack(file_, offset, *header);
+    const Payload payload = workbench().codec.unpack(file_, offset, *header);
     try {
       use(payload);
     } catch (const Error& error) {
       throw Error(std::string("is malformed: ") + error.what());
     }
+    return Fate::read;
   } catch (const Error& error) {
+    const std::lock_guard lock(problems_mutex_);
+    if (is_overwritten(offset)) {
+      problems().warn(file_.name() +
+                      " went round while it was being read; what its recorder overwrote is lost");
+      return Fate::overwritten;
+    }
     problems().damage(fmt::format(
         "{}: the chunk at byte {} {}; skipped {} and continued", file_.name(), offset, error.what(),
         header ? fmt::format("{} bytes", sizeof *header + header->stored_bytes) : "it"));
+    return Fate::damaged;
   }
 }
 
@@ -34,29 +64,53 @@ class RecordingSource::Cursor : public model::Lane {
       : source_(source), chunks_(chunks) {}
 
   bool read(model::Words& out) override {
-    if (chunks_.empty()) return false;
-    source_.with_chunk(chunks_.front(), [&](std::string_view payload) { decode(payload, out); });
-    chunks_ = chunks_.subspan(1);
+    if (next_ == chunks_.size()) return false;
+    const Fate fate = read_chunk(next_, out);
+    if (has_skipped_) catch_up();
+    // No later chunk says how much this was.
+    if (++next_ == chunks_.size() && fate == Fate::overwritten) {
+      if (!ledger_.thread()) model::append_thread(out, model::unknown_thread());
+      model::append_loss(out, {ledger_.last_tsc(), UINT64_MAX});
+    }
     return true;
   }
 
+  void skip(std::size_t reads) override {
+    if (reads == 0) return;
+    next_ += std::min(reads, chunks_.size() - next_);
+    has_skipped_ = true;
+  }
+
  private:
-  void decode(std::string_view payload, model::Words& out) {
-    ByteReader in(payload);
-    const std::uint64_t before = in.number();
-    const std::uint64_t tsc = in.number();
-    const std::string_view thread_bytes = in.text();
-    if (thread_bytes.size() >= 16) {
-      model::Words thread(thread_bytes.size() / 8);
-      std::memcpy(thread.data(), thread_bytes.data(), thread.size() * 8);
-      // What is missing ended with the event at `tsc`, which is missing too.
-      ledger_.resume(model::read_thread(thread), before, tsc + 1, out);
-    }
-    source_.transform_.decode(in, out, ledger_);
+  Fate read_chunk(std::size_t index, model::Words& out) {
+    return source_.with_chunk(chunks_[index], [&](const Payload& payload) {
+      ByteReader in(payload.head);
+      const std::uint64_t before = in.number();
+      const std::uint64_t tsc = in.number();
+      const std::string_view thread_bytes = in.text();
+      if (std::exchange(has_skipped_, false) && before >= ledger_.accounted())
+        ledger_.add_events(before - ledger_.accounted(), tsc);
+      if (thread_bytes.size() >= 16) {
+        model::Words thread(thread_bytes.size() / 8);
+        std::memcpy(thread.data(), thread_bytes.data(), thread.size() * 8);
+        // What is missing ended with the event at `tsc`, which is missing too.
+        ledger_.resume(model::read_thread(thread), before, tsc + 1, out);
+      }
+      workbench().decoder.decode(in, payload.slices, out, ledger_);
+    });
+  }
+
+  /// The chunk after a skip is damaged. Its loss starts where the skipped ones end.
+  void catch_up() {
+    model::Words unwanted;
+    for (std::size_t index = next_; has_skipped_ && index > 0;) read_chunk(--index, unwanted);
+    has_skipped_ = false;
   }
 
   RecordingSource& source_;
   std::span<const std::uint64_t> chunks_;
+  std::size_t next_ = 0;
+  bool has_skipped_ = false;  ///< And has not learned since where the lane stands.
   model::Ledger ledger_;
 };
 
@@ -79,26 +133,51 @@ FileHeader RecordingSource::read_header() {
 RecordingSource::RecordingSource(File file, model::Problems& problems)
     : Source(problems), file_(std::move(file)) {
   const FileHeader header = read_header();
+  is_circular_ = header.part_bytes != 0;
   directory_ = read_directory(file_, header.part_bytes, problems);
   info().path = file_.name();
   info().format = "recording";
   info().process.tsc_rate = header.tsc_rate;
   model::MetadataDecoder decoder(info());
   for (const std::uint64_t offset : directory_.metadata) {
-    with_chunk(offset, [&](std::string_view entries) {
-      catalog::for_each_entry(entries, std::ref(decoder));
+    with_chunk(offset, [&](const Payload& entries) {
+      catalog::for_each_entry(entries.head, std::ref(decoder));
     });
   }
   if (info().process.tsc_rate == 0) {
     throw Error(file_.name() + " gives a clock rate of 0 Hz, so its times mean nothing");
   }
+  read_outline();
   if (directory_.is_finished) return;
-  if (is_byte_locked(file_.fd(), kRecorderLockByte)) {
+  if (directory_.is_growing) {
     problems.warn(file_.name() + " is still being recorded; this is what it holds so far");
   } else {
     problems.damage(file_.name() +
                     " has no end mark: the file was cut, or its recorder was killed or ran out of "
                     "disk; what it holds is shown, and later events are missing");
+  }
+}
+
+void RecordingSource::read_outline() {
+  if (directory_.outlines.empty()) return;
+  std::vector<bool> is_begin(UINT16_MAX + 1);
+  for (const catalog::Description& each : info().tracepoints)
+    is_begin.at(each.id) = each.role == catalog::Role::begins;
+  model::Outline outline(lane_count());
+  try {
+    for (const std::uint64_t offset : directory_.outlines) {
+      const auto header = read_chunk_header(file_, offset);
+      if (!header || header->kind != ChunkKind::outline) throw Error("is missing");
+      read_outline_chunk(workbench().codec.unpack(file_, offset, *header).head, is_begin, outline);
+    }
+    for (std::size_t lane = 0; lane < outline.size(); ++lane) {
+      std::uint64_t reads = 0;
+      for (const model::Stretch& stretch : outline[lane].stretches) reads += stretch.reads;
+      if (reads > directory_.lanes[lane].size()) throw Error("has too many chunks");
+    }
+    outline_ = std::move(outline);
+  } catch (const Error&) {
+    problems().damage(file_.name() + std::string(kIndexIsDamaged));
   }
 }
 

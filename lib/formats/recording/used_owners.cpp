@@ -21,6 +21,7 @@ void UsedOwners::add_changes(const model::OwnerVisitor& visit) {
     visit(owner);
   });
   if (uses_.size() < kept_at_last_pruning_ + kMostGone) return;
+  recent_ = {};
   std::erase_if(uses_, [](const auto& use) { return !use.second.is_alive; });
   kept_at_last_pruning_ = uses_.size();
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
+#include <utility>
 
 #include "model/owners.hpp"
 #include "model/record.hpp"
@@ -16,7 +18,9 @@ class UsedOwners {
 
   /// Visits the owner of an event that has just been written, unless this part has it.
   void add_event(std::uint32_t handle, std::uint64_t tsc, const model::OwnerVisitor& visit) {
-    const Use& use = uses_[handle];
+    auto& [recent_handle, recent] = recent_[handle % recent_.size()];
+    if (recent == nullptr || recent_handle != handle) recent = &uses_[recent_handle = handle];
+    const Use& use = *recent;
     if (use.part != part_ || tsc < use.first_tsc || tsc > use.last_tsc) look_up(handle, tsc, visit);
   }
   /// Visits what has been learned since about the handles of those events.
@@ -35,6 +39,7 @@ class UsedOwners {
 
   const model::Owners& owners_;
   std::unordered_map<std::uint32_t, Use> uses_;
+  std::array<std::pair<std::uint32_t, const Use*>, 256> recent_{};
   std::uint64_t part_ = 1;
   std::uint64_t version_ = 0;
   std::size_t kept_at_last_pruning_ = 0;

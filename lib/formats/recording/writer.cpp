@@ -1,5 +1,7 @@
 #include "formats/recording/writer.hpp"
 
+#include <algorithm>
+
 #include "base/setting.hpp"
 #include "base/units.hpp"
 
@@ -8,8 +10,20 @@ namespace {
 
 constexpr std::size_t kChunkWords = std::size_t{1} << 15;
 /// Bounds the memory when there are hundreds of busy lanes.
-constexpr std::size_t kMostWaitingWords = std::size_t{1} << 20;
+constexpr std::size_t kMostHeldWords = std::size_t{1} << 22;
 constexpr std::size_t kMetadataChunkBytes = 1 << 20;
+
+void add_to_stretch(const model::Run& run, model::Stretch& stretch) {
+  stretch.events += static_cast<std::uint32_t>(run.events);
+  stretch.earliest_tsc = std::min(stretch.earliest_tsc, run.earliest_tsc);
+  stretch.latest_tsc = std::max(stretch.latest_tsc, run.latest_tsc);
+  if (run.events != 0) return;
+  stretch.has_bookkeeping = true;
+  if (model::record_id(run.records[0]) != model::kLossId) return;
+  const model::Loss loss = model::read_loss(run.records);
+  stretch.earliest_tsc = std::min(stretch.earliest_tsc, loss.from);
+  stretch.latest_tsc = std::max({stretch.latest_tsc, loss.from, loss.until});
+}
 
 }  // namespace
 
@@ -21,55 +35,80 @@ Writer::Writer(File file, const model::TraceInfo& info, std::uint64_t max_bytes)
   write_new_metadata();
 }
 
+Job& Writer::job_of(std::size_t lane) {
+  LaneState& state = lanes_[lane];
+  if (state.filling) return *state.filling;
+  if (spare_jobs_.empty()) spare_jobs_.push_back(std::make_unique<Job>());
+  state.filling = std::move(spare_jobs_.back());
+  spare_jobs_.pop_back();
+  Job& job = *state.filling;
+  job.lane = static_cast<std::uint32_t>(lane);
+  job.before = state.appended;
+  job.stretch = {};
+  held_words_ += job.rows.allocated_words();
+  return job;
+}
+
 void Writer::append(std::size_t lane, model::Record records) {
   if (records.empty()) return;
   if (lane >= kMaxLanes)
     throw Error("a recording holds at most " + std::to_string(kMaxLanes) + " rings");
   if (lane >= lanes_.size()) lanes_.resize(lane + 1);
-  LaneState& state = lanes_[lane];
   while (!records.empty()) {
-    const model::Run run = model::first_run(records, chunk_words_ - state.waiting.size());
+    Job& job = job_of(lane);
+    held_words_ -= job.rows.allocated_words();
+    const model::Run run = job.rows.add(records, chunk_words_ - job.rows.words());
+    held_words_ += job.rows.allocated_words();
     records = records.subspan(run.records.size());
     accounts_.add(lane, run);
-    state.appended.follow(run);
-    model::append(state.waiting, run.records);
-    waiting_words_ += run.records.size();
-    if (state.waiting.size() >= chunk_words_) write_waiting(lane);
+    lanes_[lane].appended.follow(run);
+    add_to_stretch(run, job.stretch);
+    if (job.rows.words() >= chunk_words_) hand_over(lanes_[lane]);
   }
-  if (waiting_words_ > kMostWaitingWords) flush();
+  if (held_words_ > kMostHeldWords) flush();
 }
 
-void Writer::write_waiting(std::size_t lane) {
-  LaneState& state = lanes_[lane];
-  if (state.waiting.empty()) return;
+void Writer::hand_over(LaneState& lane) {
+  constexpr std::size_t kLeastPlannedWords = kChunkWords / 4;
+  constexpr std::uint64_t kMostChunksForPlan = 128;
+  Job& job = *lane.filling;
+  held_words_ -= job.rows.allocated_words();
+  job.after = lane.appended;
+  job.is_hurried = is_hurried_;
+  const bool is_long = job.rows.words() >= kLeastPlannedWords;
+  job.plan = is_long ? lane.plan : nullptr;
+  job.renews_plan = is_long && lane.long_chunks++ == lane.next_plan;
+  // Soon at first, since a workload's start is seldom like the rest.
+  if (job.renews_plan) lane.next_plan += std::min(8 * lane.long_chunks, kMostChunksForPlan);
+  packer_.add(std::move(lane.filling));
+  write_packed(false);
+}
+
+void Writer::write_packed(bool finishes) {
+  constexpr std::size_t kMostSpareJobs = 16;
+  while (std::unique_ptr<Job> job = packer_.take(finishes)) {
+    write_events(*job);
+    job->rows.clear();
+    if (spare_jobs_.size() < kMostSpareJobs) spare_jobs_.push_back(std::move(job));
+  }
+}
+
+void Writer::write_events(Job& job) {
+  LaneState& lane = lanes_[job.lane];
   write_new_metadata();
-  state.bytes += write(pack_events(lane, state.waiting));
-  state.written = state.appended;
-  if (file_.part_bytes() != 0) {
-    write_owners([&](const model::OwnerVisitor& visit) {
-      model::for_each_record(state.waiting, [&](model::Record record) {
-        if (model::record_id(record[0]) >= model::kFirstKernelId) return;
-        used_owners_.add_event(static_cast<std::uint32_t>(record[0] >> SHMTRACE_RECORD_OWNER_SHIFT),
-                               record[1], visit);
-      });
+  write(job.chunk);
+  file_.outline(job.lane, job.stretch, job.objects);
+  lane.bytes += job.chunk.size();
+  lane.written = job.after;
+  if (job.renews_plan) lane.plan = job.plan;
+  if (file_.part_bytes() == 0) return;
+  write_owners([&](const model::OwnerVisitor& visit) {
+    job.rows.for_each([&](std::uint64_t header, std::uint64_t tsc) {
+      if (model::record_id(header) >= model::kFirstKernelId) return;
+      used_owners_.add_event(static_cast<std::uint32_t>(header >> SHMTRACE_RECORD_OWNER_SHIFT), tsc,
+                             visit);
     });
-  }
-  waiting_words_ -= state.waiting.size();
-  state.waiting.clear();
-}
-
-/// Each chunk says where its lane stood, so that it reads without those before it.
-std::string& Writer::pack_events(std::size_t lane, model::Record records) {
-  const model::Ledger& before = lanes_[lane].written;
-  model::Words thread;
-  if (before.thread()) model::append_thread(thread, *before.thread());
-  payload_ = ByteWriter()
-                 .number(before.accounted())
-                 .number(before.last_tsc())
-                 .text({reinterpret_cast<const char*>(thread.data()), thread.size() * 8})
-                 .bytes();
-  transform_.encode(records, payload_);
-  return codec_.pack(ChunkKind::events, static_cast<std::uint32_t>(lane), payload_);
+  });
 }
 
 void Writer::write_owners(const std::function<void(const model::OwnerVisitor&)>& choose) {
@@ -108,16 +147,16 @@ void Writer::write_metadata(std::string_view entries) {
 
 /// Chunks without records. They account for chunks that are overwritten or damaged later.
 void Writer::write_checkpoints() {
-  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-    if (lanes_[lane].written.thread()) write(pack_events(lane, {}));
+  for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) {
+    if (!lanes_[lane].written.thread()) continue;
+    const std::string no_shapes(1, '\0');
+    write(codec_.pack(ChunkKind::events, lane, encode_position(lanes_[lane].written) + no_shapes));
+    file_.outline(lane, {}, {});
   }
 }
 
-std::size_t Writer::write(std::string& chunk) {
-  if (file_.has_room(chunk.size())) {
-    file_.write(chunk);
-    return chunk.size();
-  }
+void Writer::write(std::string& chunk) {
+  if (file_.has_room(chunk.size())) return file_.write(chunk);
   std::string held = chunk;  // Starting a part reuses the codec's buffer.
   if (!std::exchange(is_starting_part_, true)) {
     file_.start_part();
@@ -135,10 +174,10 @@ std::size_t Writer::write(std::string& chunk) {
 
 void Writer::flush() {
   write_new_metadata();
-  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-    write_waiting(lane);
-    if (lanes_.size() * kChunkWords > kMostWaitingWords) lanes_[lane].waiting = model::Words();
+  for (LaneState& lane : lanes_) {
+    if (lane.filling) hand_over(lane);
   }
+  write_packed(true);
 }
 
 void Writer::finish() {

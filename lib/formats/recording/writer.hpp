@@ -3,10 +3,9 @@
 #include <vector>
 
 #include "formats/recording/chunk_file.hpp"
-#include "formats/recording/transform.hpp"
+#include "formats/recording/packer.hpp"
 #include "formats/recording/used_owners.hpp"
 #include "model/accounts.hpp"
-#include "model/ledger.hpp"
 #include "model/metadata.hpp"
 
 namespace shmtrace::recording {
@@ -24,7 +23,10 @@ class Writer {
   /// Writes all that is waiting.
   void flush();
   void finish();
-  void set_hurried(bool is_hurried) noexcept { codec_.set_hurried(is_hurried); }
+  /// Trades size for speed.
+  void set_hurried(bool is_hurried) noexcept { is_hurried_ = is_hurried; }
+  /// Compresses on that many other threads, on the CPUs that the caller may use now.
+  void set_helpers(std::size_t count) { packer_.set_helpers(count); }
 
   [[nodiscard]] const model::Accounts& accounts() const noexcept { return accounts_; }
   /// Written for that lane so far, whether or not the file still holds them.
@@ -34,33 +36,39 @@ class Writer {
 
  private:
   struct LaneState {
-    model::Words waiting;
+    std::unique_ptr<Job> filling;
     model::Ledger written;   ///< Where the lane stands in the file.
-    model::Ledger appended;  ///< And after what is waiting.
+    model::Ledger appended;  ///< And after what is on its way there.
     std::uint64_t bytes = 0;
+    std::shared_ptr<const PlanePlan> plan;
+    std::uint64_t long_chunks = 0;
+    std::uint64_t next_plan = 0;  ///< In those.
   };
 
-  void write_waiting(std::size_t lane);
-  std::string& pack_events(std::size_t lane, model::Record records);
+  Job& job_of(std::size_t lane);
+  void hand_over(LaneState& lane);
+  void write_packed(bool finishes);
+  void write_events(Job& job);
   void write_owners(const std::function<void(const model::OwnerVisitor&)>& choose);
   void write_new_metadata();
   void write_metadata(std::string_view entries);
   void write_checkpoints();
-  std::size_t write(std::string& chunk);
+  void write(std::string& chunk);
 
   const model::TraceInfo& info_;
   ChunkFile file_;
   std::size_t chunk_words_;
   ChunkCodec codec_;
-  Transform transform_;
-  std::string payload_;
   model::MetadataEncoder metadata_;
   std::uint64_t owners_version_ = 0;
   UsedOwners used_owners_{info_.owners};
   model::Accounts accounts_;
   std::vector<LaneState> lanes_;
-  std::size_t waiting_words_ = 0;
+  std::vector<std::unique_ptr<Job>> spare_jobs_;
+  std::size_t held_words_ = 0;  ///< By the jobs that are being filled.
+  bool is_hurried_ = false;
   bool is_starting_part_ = false;
+  Packer packer_;
 };
 
 }  // namespace shmtrace::recording

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <random>
 
-#include "read/input/open.hpp"
-#include "model/accounts.hpp"
 #include "formats/recording/writer.hpp"
+#include "model/accounts.hpp"
+#include "read/input/open.hpp"
 #include "support/json.hpp"
 #include "support/property.hpp"
 #include "support/sandbox.hpp"
@@ -146,11 +146,12 @@ TEST_F(Format, ChunkThatIsDamagedOrCutOutBecomesAnExactLoss) {
   SyntheticTrace trace;
   fill(trace, 1, 40'000);
   const std::string whole = read_file(trace.save("whole"));
-  const Chunk victim = chunks_of("whole").at(2);
-  ASSERT_EQ(victim.header.kind, ChunkKind::events);
+  std::vector<Chunk> events = chunks_of("whole");
+  std::erase_if(events, [](const Chunk& each) { return each.header.kind != ChunkKind::events; });
+  const Chunk victim = events.at(1);
   const auto events_before = [](const Chunk& chunk) {
     return ByteReader(
-               recording::ChunkCodec().unpack(File::open("whole"), chunk.offset, chunk.header))
+               recording::ChunkCodec().unpack(File::open("whole"), chunk.offset, chunk.header).head)
         .number();
   };
   write_file("flipped", std::string(whole).replace(victim.offset + 1000, 4, "oops"));
@@ -159,8 +160,7 @@ TEST_F(Format, ChunkThatIsDamagedOrCutOutBecomesAnExactLoss) {
   for (const char* path : {"flipped", "shortened", "removed"}) {
     const Outcome outcome = read(path);
     EXPECT_TRUE(outcome.is_damaged) << path;
-    EXPECT_EQ(outcome.total.lost, events_before(chunks_of("whole").at(3)) - events_before(victim))
-        << path;
+    EXPECT_EQ(outcome.total.lost, events_before(events.at(2)) - events_before(victim)) << path;
     EXPECT_EQ(outcome.total.written(), 40'000U) << path;
   }
   EXPECT_THAT(tool({"info", "-f", "flipped"}).err,
@@ -207,7 +207,7 @@ TEST_F(Format, UnknownChunksAreSkippedEvenPastFourGibibytes) {
   const ChunkHeader unknown{
       recording::kChunkMagic, 0, ChunkKind{99}, 0, 0, recording::kMaxChunkBytes, 0, 0, 0};
   for (const Chunk& chunk : chunks_of("whole")) {
-    if (chunk.header.kind >= ChunkKind::index) break;
+    if (chunk.header.kind >= ChunkKind::index) continue;
     for (int i = 0; i < 150; ++i)
       put({reinterpret_cast<const char*>(&unknown), sizeof unknown}, unknown.stored_bytes);
     index.number(static_cast<std::uint64_t>(chunk.header.kind)).number(chunk.header.lane);
@@ -273,6 +273,48 @@ TEST_F(Format, RotationKeepsTheNewestEventsTheirLossMarksAndTheCount) {
     EXPECT_EQ(tail[1]["lost"], 50);
     EXPECT_EQ(tail.back()["owner"], "Nvme0n1");
   }
+}
+
+TEST_F(Format, JoinedRecordingIsNamedAndTheFirstReadsWhole) {
+  SyntheticTrace first;
+  fill(first, 1, 300);
+  SyntheticTrace second;
+  fill(second, 2, 5000);
+  const std::string start = read_file(first.save("first"));
+  const std::string other = read_file(second.save("second"));
+  for (const std::string& rest : {start, other, other.substr(0, other.size() / 2)}) {
+    write_file("both", start + rest);
+    const Result result = tool({"-f", "both", "--jsonl"});
+    EXPECT_EQ(result.status, 3);
+    EXPECT_EQ(result.lines().size(), 300U);
+    EXPECT_THAT(result.err, HasSubstr("another recording is joined to it at byte " +
+                                      std::to_string(start.size())));
+  }
+}
+
+TEST_F(Format, WhatARecorderOverwritesUnderAReaderIsALossAndNoDamage) {
+  SyntheticTrace trace;
+  fill(trace, 1, 20'000);
+  File file = File::open("out", O_WRONLY | O_CREAT);
+  ASSERT_TRUE(try_lock_byte(file.fd(), recording::kRecorderLockByte));
+  recording::Writer writer(std::move(file), trace.info(), recording::kLeastMaxSize);
+  writer.append(0, trace.words(0));
+  model::Problems problems;
+  const auto source = input::open_trace("out", problems);
+  ASSERT_GT(count_events(*source).total().kept, 1000U);
+
+  writer.append(0, trace.words(0));
+  const model::Account total = count_events(*source).total();
+  EXPECT_EQ(total.kept, 0U);
+  EXPECT_TRUE(total.has_uncounted_loss);
+  EXPECT_FALSE(problems.is_damaged());
+}
+
+TEST_F(Format, HoleOfATebibyteIsNotReadThrough) {
+  SyntheticTrace trace;
+  fill(trace, 1, 3);
+  std::filesystem::resize_file(trace.save("out"), std::uint64_t{1} << 40);
+  EXPECT_EQ(shell("ulimit -t 20; shmtrace -f out --jsonl").lines().size(), 3U);
 }
 
 TEST(Metadata, MalformedEntrySparesThoseAfterIt) {
