@@ -12,11 +12,13 @@ for toolchain in "$@"; do
   prefix=$build/packages
   case $toolchain in
     oldest) # As in Ubuntu 22.04.
-      packages=(cmake=3.22 fmt=8.1.1 nlohmann_json=3.10.5)
+      cmake=cmake=3.22
+      packages=(fmt=8.1.1 nlohmann_json=3.10.5)
       compiler=(CC=gcc-11 CXX=g++-11)
       ;;
     newest)
-      packages=(gxx_linux-64 cmake fmt nlohmann_json cli11 libboost-headers tsl_robin_map zstd liburing)
+      cmake=cmake
+      packages=(gxx_linux-64 fmt nlohmann_json cli11 libboost-headers tsl_robin_map zstd liburing)
       # This compiler brings a C library of its own, but Debian's other libraries need Debian's.
       system=$(gcc -print-multiarch)
       flags="--sysroot=/ -B/usr/lib/$system -idirafter /usr/include/$system"
@@ -31,6 +33,10 @@ for toolchain in "$@"; do
 
   scripts/install-deps.sh build toolchains
   [[ -d $prefix ]] || micromamba create -q -y -p "$prefix" -c conda-forge "${packages[@]}"
+  # Apart, or the libraries that it needs itself would hide Debian's.
+  [[ -d $build/cmake ]] || micromamba create -q -y -p "$build/cmake" -c conda-forge $cmake
+  mkdir -p "$prefix/bin"
+  ln -sf "$build/cmake/bin/cmake" "$prefix/bin/cmake"
   (
     export "${compiler[@]}" PATH=$prefix/bin:$PATH CMAKE_PREFIX_PATH=$prefix BUILD_DIR=$build
     export CMAKE_OPTIONS="-DCMAKE_UNITY_BUILD=OFF -DSHMTRACE_WERROR=ON -DBUILD_TESTING=OFF ${CMAKE_OPTIONS:-}"

@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <elfutils/libdwelf.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gelf.h>
 
 #include <algorithm>
