@@ -76,6 +76,11 @@ std::size_t File::read_at(std::uint64_t offset, void* out, std::size_t bytes) co
 }
 
 std::string File::read_string(std::uint64_t offset, std::size_t most_bytes) const {
+  constexpr std::size_t kCheapBytes = 16 << 10;
+  // A size of 0 says nothing of a file in /proc.
+  if (const std::uint64_t end = most_bytes > kCheapBytes ? size() : 0; end != 0)
+    most_bytes =
+        std::min<std::uint64_t>(most_bytes, std::max(end - std::min(end, offset), kCheapBytes));
   std::string bytes(most_bytes, '\0');
   bytes.resize(read_at(offset, bytes.data(), bytes.size()));
   return bytes;

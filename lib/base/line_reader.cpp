@@ -37,11 +37,13 @@ void LineReader::append_utf16(std::string_view bytes) {
 }
 
 bool LineReader::read_more() {
-  constexpr std::size_t kBlockBytes = 128 << 10;
+  // Most of a full block would be wasted on a short file. A size of 0 says nothing in /proc.
+  const std::uint64_t size = file_.size();
+  const std::size_t block = std::min<std::uint64_t>(128 << 10, size != 0 ? size + 4096 : SIZE_MAX);
   text_.erase(0, std::exchange(at_, 0));
   const std::size_t kept = std::min(text_.size(), kMaxLineBytes);
-  text_.resize(kept + kBlockBytes);
-  const std::size_t got = file_.read_at(offset_, &text_[kept], kBlockBytes);
+  text_.resize(kept + block);
+  const std::size_t got = file_.read_at(offset_, &text_[kept], block);
   offset_ += got;
   text_.resize(kept + got);
   if (encoding_ != Encoding::bytes) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/strings.hpp"
+#include "formats/segment/used_entries.hpp"
 
 namespace shmtrace::segment {
 namespace {
@@ -24,9 +25,9 @@ void OwnerTable::read(const File& file, const abi::Identity& identity, bool is_l
   if (is_following && changes == changes_) return;
 
   const std::uint32_t most = identity.max_owners;
-  std::vector<abi::OwnerEntry> entries(is_live ? std::min(before.owners, most) : most);
-  file.read_at(abi::owners_offset(identity), entries.data(),
-               entries.size() * sizeof(abi::OwnerEntry));
+  const auto entries =
+      read_used_entries<abi::OwnerEntry>(file, abi::owners_offset(identity), before.owners,
+                                         is_live ? std::min(before.owners, most) : most);
   const std::uint64_t after_tsc = read_clock(identity.clock);
   // A change is counted just after it is made, so one more may be under way.
   const bool may_have_lapped =

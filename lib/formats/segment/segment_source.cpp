@@ -6,6 +6,7 @@
 #include "formats/segment/segment_file.hpp"
 #include "formats/segment/switch_states.hpp"
 #include "formats/segment/tracer_states.hpp"
+#include "formats/segment/used_entries.hpp"
 #include "shared/catalog/ringless.hpp"
 
 namespace shmtrace::segment {
@@ -105,10 +106,10 @@ void SegmentSource::read_catalog() {
   const std::uint64_t stated =
       std::min<std::uint64_t>(header_.progress.catalog_bytes, abi::kCatalogBytes);
   const std::uint64_t end = view_.was_live ? std::max(stated, catalog_read_) : abi::kCatalogBytes;
+  const auto bytes = read_used_entries<char>(
+      view_.file, offsetof(abi::Head, catalog) + catalog_read_, stated, end - catalog_read_);
   try {
-    catalog_read_ += catalog::for_each_frame(
-        view_.file.read_string(offsetof(abi::Head, catalog) + catalog_read_, end - catalog_read_),
-        std::ref(decoder_));
+    catalog_read_ += catalog::for_each_frame({bytes.data(), bytes.size()}, std::ref(decoder_));
   } catch (const Error& error) {
     problems().damage(info().path + ": a description is damaged: " + error.what());
   }

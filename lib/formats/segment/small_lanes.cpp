@@ -2,9 +2,10 @@
 #include <algorithm>
 
 #include "base/strings.hpp"
+#include "formats/segment/lanes.hpp"
+#include "formats/segment/used_entries.hpp"
 #include "model/identity.hpp"
 #include "model/ledger.hpp"
-#include "formats/segment/lanes.hpp"
 
 namespace shmtrace::segment {
 namespace {
@@ -26,10 +27,11 @@ class LogLane : public model::Lane {
     if (!view_.file.read_value(offset_, count) || (view_.was_live && !is_worth_reading(count))) {
       return false;
     }
-    const auto log = std::make_unique<abi::Log>();
-    view_.file.read_at(offset_, log.get(), sizeof *log);
+    const auto entries =
+        read_used_entries<abi::LogEntry>(view_.file, offset_ + offsetof(abi::Log, entries), count,
+                                         std::tuple_size_v<decltype(abi::Log::entries)>);
     std::vector<const abi::LogEntry*> fresh;
-    for (const abi::LogEntry& entry : log->entries) {
+    for (const abi::LogEntry& entry : entries) {
       if (entry.number > ledger_.accounted() && entry.checksum == abi::checksum_of(entry)) {
         fresh.push_back(&entry);
       }

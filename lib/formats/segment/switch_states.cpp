@@ -66,7 +66,8 @@ const TracepointState& SwitchStates::of(const catalog::Description& tracepoint) 
 }
 
 void attach_switch_states(const File& segment, model::TraceInfo& info) {
-  const auto settings = std::make_unique<abi::Settings>();
+  // Kept, since to map and clear its pages takes longer than all the rest.
+  thread_local const auto settings = std::make_unique<abi::Settings>();
   if (!segment.read_value(offsetof(abi::Head, control) + offsetof(abi::Control, settings),
                           *settings))
     return;
