@@ -10,21 +10,33 @@ shift || true
 (($# > 0)) || mapfile -t all < <(basename -s .tar.zst test/fuzz/corpus/*.tar.zst)
 (($# > 0)) || set -- "${all[@]}"
 
+# Only edges guide it. To trace comparisons too would trace each of UBSan's, at a fifth of the time.
+flags="-O2 -gline-tables-only -fsanitize-coverage=inline-8bit-counters,pc-table"
+flags+=" -fsanitize-coverage-ignorelist=$PWD/test/fuzz/uncovered.txt"
 scripts/install-deps.sh build test sanitize
 cmake -S . -B $build -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
-  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
-  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' -DSHMTRACE_FUZZ=ON \
-  -DSHMTRACE_SANITIZE=address,undefined,fuzzer-no-link >/dev/null
+  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags" \
+  -DSHMTRACE_FUZZ=ON -DSHMTRACE_SANITIZE=address,undefined >/dev/null
 cmake --build $build --target fuzzer
 
-# The entropic schedule would spend most of the time on its own counts, with this much coverage.
+# Freed memory is soon used again, so that runs do not wait for fresh pages. A finding shows where its
+# memory was allocated when it is repeated without these options.
+export ASAN_OPTIONS=quarantine_size_mb=8:malloc_context_size=0:allocator_release_to_os_interval_ms=-1
+export TMPDIR=/dev/shm TIMEFORMAT='%U %S'
+cpu=$(grep -oP '^Cpus_allowed_list:\s*\K[0-9]+' /proc/self/status)
+
 status=0
 for target in "$@"; do
+  log=$build/$target.log
   mkdir -p "$build/corpus/$target" $build/findings
   tar -xf "test/fuzz/corpus/$target.tar.zst" -C "$build/corpus/$target"
-  SHMTRACE_FUZZ_TARGET=$target $build/bin/fuzzer "$build/corpus/$target" -max_total_time="$seconds" \
-    -entropic=0 -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=512 -artifact_prefix="$build/findings/$target-" \
-    >"$build/$target.log" 2>&1 || status=1
-  echo "$target: $(grep -E '^Done |^SUMMARY|Test unit written' "$build/$target.log")"
+  # On one processor a dump starts no second thread. The entropic schedule would spend most of the
+  # time on its own counts, with this much coverage. Leaks are still found at the end.
+  { time SHMTRACE_FUZZ_TARGET=$target taskset -c "$cpu" $build/bin/fuzzer "$build/corpus/$target" \
+    -max_total_time="$seconds" -entropic=0 -detect_leaks=0 -reload=0 -timeout=10 -rss_limit_mb=2048 \
+    -malloc_limit_mb=512 -artifact_prefix="$build/findings/$target-" &>"$log"; } 2>"$log.cpu" || status=1
+  grep -E '^SUMMARY|Test unit written' "$log" | sed "s/^/$target: /" || true
+  awk -v target="$target" 'NR == 1 { cpu = $1 + $2 }
+    /^Done / { printf "%s: %d runs in %.0f CPU seconds, %.0f a second\n", target, $2, cpu, $2 / cpu }' "$log.cpu" "$log"
 done
 exit $status

@@ -10,6 +10,7 @@
 #include "fuzz/pieces.hpp"
 #include "fuzz/targets.hpp"
 #include "output/dump/dump.hpp"
+#include "output/dump/objects.hpp"
 #include "output/html/report.hpp"
 #include "output/json/calls.hpp"
 #include "output/json/latency.hpp"
@@ -30,8 +31,6 @@ void check_text(std::string_view text) {
           "text has no control characters");
 }
 
-void check_json(std::string_view text) { require(nlohmann::json::accept(text), "JSON is valid"); }
-
 template <class Write>
 std::string written_by(Write write) {
   std::string text;
@@ -44,11 +43,15 @@ std::string dumped(model::Source& source, output::DumpOptions options) {
   return written_by([&](const output::Sink& sink) { output::dump(reader, options, sink); });
 }
 
-void dump_lines(model::Source& source) {
-  const std::string text = dumped(source, {.form = output::Form::jsonl});
+void check_json_lines(const std::string& text) {
   for (std::size_t at = 0, end = 0; (end = text.find('\n', at)) != text.npos; at = end + 1) {
     check_json(std::string_view(text).substr(at, end - at));
   }
+}
+
+std::string object_rows(model::Source& source, output::RowForm form) {
+  return written_by(
+      [&](const output::Sink& sink) { output::write_objects(source, {}, {}, form, sink); });
 }
 
 void latency(model::Source& source) {
@@ -104,14 +107,17 @@ void snapshot(model::Source& source) {
 constexpr std::array<void (*)(model::Source&), kCommands> kRunners = {
     [](model::Source& source) { check_text(dumped(source, {.shows_ticks = true})); },
     [](model::Source& source) { check_json(dumped(source, {.form = output::Form::json})); },
-    dump_lines,
+    [](model::Source& source) { check_json_lines(dumped(source, {.form = output::Form::jsonl})); },
     latency,
     stalls,
     report,
     perfetto,
     graph,
     stacks,
-    snapshot};
+    snapshot,
+    [](model::Source& source) { check_text(object_rows(source, output::RowForm::text)); },
+    [](model::Source& source) { check_text(object_rows(source, output::RowForm::csv)); },
+    [](model::Source& source) { check_json_lines(object_rows(source, output::RowForm::jsonl)); }};
 
 }  // namespace
 
@@ -119,12 +125,16 @@ void require(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(std::string("broken promise: ") + promise);
 }
 
-void run_command(unsigned command, File trace) {
+void check_json(std::string_view text) { require(nlohmann::json::accept(text), "JSON is valid"); }
+
+void run_command(unsigned command, File trace, Depth depth) {
   model::Problems problems;
   input::OpenOptions options;
-  if (!input::is_binary_trace(trace) && (command & 0x80) != 0)
-    options.kernel_clock.tsc_rate = 2'000'000'000;
-  kRunners[command % kCommands](*input::open_trace(std::move(trace), problems, options));
+  if ((command & 0x80) != 0) options.kernel_clock.tsc_rate = 2'000'000'000;
+  const auto source = input::open_trace(std::move(trace), problems, options);
+  if (depth == Depth::command) return kRunners[command % kCommands](*source);
+  core::Reader reader(*source);
+  for (model::Batch batch; reader.next(batch);) continue;
 }
 
 }  // namespace shmtrace::fuzz

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/file.hpp"
+#include "fuzz/targets.hpp"
 
 namespace shmtrace::fuzz {
 
 /// Throws Error as the command would, and std::logic_error if the output breaks a promise.
-void run_command(unsigned command, File trace);
+void run_command(unsigned command, File trace, Depth depth);
 
 void require(bool holds, const char* promise);
+void check_json(std::string_view text);
 
 }  // namespace shmtrace::fuzz

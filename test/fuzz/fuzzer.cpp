@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 
 #include "fuzz/targets.hpp"
 
@@ -23,6 +24,10 @@ const Target& chosen_target() {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const Target& target = chosen_target();
-  target.run({reinterpret_cast<const char*>(data), size});
+  const std::string_view input(reinterpret_cast<const char*>(data), size);
+  // A command takes many times as long as the reader alone. The choice is the same on a repeat.
+  constexpr std::size_t kInputsPerCommand = 16;
+  const bool is_deep = std::hash<std::string_view>()(input) % kInputsPerCommand == 0;
+  target.run(input, is_deep ? shmtrace::fuzz::Depth::command : shmtrace::fuzz::Depth::reader);
   return 0;
 }

@@ -69,29 +69,41 @@ std::span<T> values_at(std::span<char> file, std::uint64_t offset, std::uint64_t
 }
 
 void reseal_mapped(std::span<char> file) {
+  // To look into a hole would give it a page.
+  const auto page_bytes = static_cast<std::size_t>(getpagesize());
+  std::vector<unsigned char> pages(file.size() / page_bytes + 1);
+  if (mincore(file.data(), file.size(), pages.data()) != 0) throw system_error("mincore");
+  const auto is_written = [&](const auto& value) {
+    return (pages[(reinterpret_cast<const char*>(&value) - file.data()) / page_bytes] & 1) != 0;
+  };
+  const auto seal = [&](auto& entry) {
+    if (is_written(entry.checksum)) reseal(entry);
+  };
+
   abi::Head& head = *reinterpret_cast<abi::Head*>(file.data());
   abi::Identity& identity = head.header.identity;
   const abi::Progress& progress = head.header.progress;
   constexpr std::uint32_t kFew = 16;
-  reseal(identity);
-  reseal(head.control.settings.functions.filter);
+  seal(identity);
+  seal(head.control.settings.functions.filter);
   for (std::uint32_t i = 0; i < kFew; ++i) {
-    reseal(head.control.settings.programs[i]);
-    reseal(head.control.changes.entries[i]);
-    reseal(head.control.marks.entries[i]);
-    reseal(head.modules[i]);
-    for (auto& area :
-         values_at<abi::StackArea>(file, head.stacks[i], i < progress.stacks ? 1 : 0)) {
-      for (abi::StackSnapshot& snapshot : area.snapshots) reseal(snapshot);
+    seal(head.control.settings.programs[i]);
+    seal(head.control.changes.entries[i]);
+    seal(head.control.marks.entries[i]);
+    seal(head.modules[i]);
+    if (i >= progress.stacks) continue;
+    for (auto& area : values_at<abi::StackArea>(file, head.stacks[i], 1)) {
+      for (abi::StackSnapshot& snapshot : area.snapshots) seal(snapshot);
     }
   }
   for (auto& owner : values_at<abi::OwnerEntry>(file, abi::owners_offset(identity), kFew))
-    reseal(owner);
+    seal(owner);
   for (const auto& slot : values_at<abi::RingSlot>(file, abi::kSlotsOffset, kFew)) {
     if (slot.offset == 0) continue;
     for (auto& block :
-         values_at<abi::Block>(file, slot.offset, std::min<std::uint64_t>(slot.blocks, 64)))
-      reseal(block);
+         values_at<abi::Block>(file, slot.offset, std::min<std::uint64_t>(slot.blocks, 64))) {
+      if (is_written(block)) reseal(block);
+    }
   }
 }
 

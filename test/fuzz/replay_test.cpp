@@ -16,7 +16,9 @@ TEST_P(Corpus, EveryInputIsReadOrRefused) {
   int accepted = 0;
   int refused = 0;
   for (const auto& entry : std::filesystem::directory_iterator(".")) {
-    EXPECT_NO_THROW(++(target.run(read_file(entry.path())) ? accepted : refused)) << entry.path();
+    EXPECT_NO_THROW(
+        ++(target.run(read_file(entry.path()), fuzz::Depth::command) ? accepted : refused))
+        << entry.path();
   }
   // A corpus that a change of format has left behind would be refused throughout.
   EXPECT_GE(accepted, 10);

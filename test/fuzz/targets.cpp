@@ -2,6 +2,8 @@
 
 #include "analysis/stalls/stall_log.hpp"
 #include "formats/ftrace/text/stack_text.hpp"
+#include "formats/segment/segment_file.hpp"
+#include "formats/spdk/geometry.hpp"
 #include "fuzz/commands.hpp"
 #include "fuzz/pieces.hpp"
 #include "output/json/calls.hpp"
@@ -12,10 +14,14 @@ namespace shmtrace::fuzz {
 namespace {
 
 /// Error is how a parser refuses its input.
-template <void (*parse)(std::string_view)>
-bool accepts(std::string_view input) {
+template <auto parse>
+bool accepts(std::string_view input, [[maybe_unused]] Depth depth) {
   try {
-    parse(input);
+    if constexpr (requires { parse(input, depth); }) {
+      parse(input, depth);
+    } else {
+      parse(input);
+    }
     return true;
   } catch (const Error&) {
     return false;
@@ -23,26 +29,37 @@ bool accepts(std::string_view input) {
 }
 
 template <File (*unpack)(std::string_view)>
-void read_trace(std::string_view input) {
+void read_trace(std::string_view input, Depth depth) {
   if (input.empty()) throw Error("no command");
-  run_command(static_cast<unsigned char>(input[0]), unpack(input.substr(1)));
+  run_command(static_cast<unsigned char>(input[0]), unpack(input.substr(1)), depth);
+}
+
+/// Megabytes of zeros are not worth the text parser's time, and it has a target of its own.
+File only_if(bool is_of_its_format, File& file) {
+  if (!is_of_its_format) throw Error("of another format");
+  return std::move(file);
+}
+
+File unpack_spdk(std::string_view input) {
+  File file = unpack_sparse(input);
+  return only_if(spdk::recognise(file).has_value(), file);
 }
 
 File unpack_segment(std::string_view input) {
   File file = unpack_sparse(input);
   reseal_segment(file);
-  return file;
+  return only_if(segment::is_segment(file), file);
 }
 
-void read_kernel_text(std::string_view input) {
+void read_kernel_text(std::string_view input, Depth depth) {
   model::Problems problems;
   const File file = file_of(input);
   if (const auto stacks = ftrace::read_stack_text(file, problems)) {
-    require(!output::stacks_json(*stacks).empty(), "a stack table can be printed");
+    check_json(output::stacks_json(*stacks));
   } else if (input.starts_with("cpu\t")) {
     static_cast<void>(analysis::read_stall_log(file, problems));
   } else {
-    read_trace<file_of>(input);
+    read_trace<file_of>(input, depth);
   }
 }
 
@@ -113,7 +130,7 @@ void verify_program(std::string_view input) {
 constexpr std::array<Target, 7> kTargets = {{
     {"segment", accepts<read_trace<unpack_segment>>},
     {"recording", accepts<read_trace<unpack_chunks>>},
-    {"spdk", accepts<read_trace<unpack_sparse>>},
+    {"spdk", accepts<read_trace<unpack_spdk>>},
     {"ftrace", accepts<read_kernel_text>},
     {"expression", accepts<compile_expression>},
     {"event_list", accepts<parse_event_list>},
