@@ -112,9 +112,13 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
       added.context_argument = i;
     }
   }
-  std::vector<const Tracepoint*>& by_id = processes_[process].by_id;
-  if (added.id >= by_id.size()) by_id.resize(added.id + 1);
-  by_id[added.id] = &added;
+  OfProcess& own = processes_[process];
+  if (added.id >= 2 * abi::kMaxTracepoints) {
+    own.by_far_id[added.id] = &added;
+  } else {
+    if (added.id >= own.by_id.size()) own.by_id.resize(added.id + 1);
+    own.by_id[added.id] = &added;
+  }
   return added;
 }
 
@@ -126,6 +130,12 @@ void Schema::add_to_type(const Tracepoint& tracepoint) {
     facts.title = name.substr(0, std::min(name.rfind('_'), name.find('_', name.find('_') + 1)));
   }
   facts.has_begin = facts.has_begin || tracepoint.role == Role::begins;
+}
+
+const Tracepoint& Schema::of_far_record(std::uint32_t process, std::uint32_t id) {
+  const auto& far = processes_[process].by_far_id;
+  const auto found = far.find(id);
+  return found != far.end() ? *found->second : add_unknown(process, id);
 }
 
 const Tracepoint& Schema::add_unknown(std::uint32_t process, std::uint32_t id) {

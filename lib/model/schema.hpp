@@ -1,6 +1,8 @@
 // The tracepoints and object types of all processes that are read together.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <array>
 #include <deque>
 #include <optional>
@@ -25,7 +27,7 @@ class Schema {
 
   [[nodiscard]] const Tracepoint& of_record(std::uint32_t process, std::uint32_t id) {
     const std::vector<const Tracepoint*>& by_id = processes_[process].by_id;
-    return id < by_id.size() && by_id[id] != nullptr ? *by_id[id] : add_unknown(process, id);
+    return id < by_id.size() && by_id[id] != nullptr ? *by_id[id] : of_far_record(process, id);
   }
 
   [[nodiscard]] const std::deque<Tracepoint>& tracepoints() const noexcept { return tracepoints_; }
@@ -56,6 +58,8 @@ class Schema {
     Source* source;
     std::size_t taken = 0;
     std::vector<const Tracepoint*> by_id = {};
+    /// The ids beyond an application's, such as the kernel's, which would make `by_id` long.
+    tsl::robin_map<std::uint32_t, const Tracepoint*> by_far_id = {};
   };
   struct TypeFacts {
     std::uint32_t process;
@@ -67,6 +71,7 @@ class Schema {
   void add_built_ins(std::uint32_t process);
   Tracepoint& add(std::uint32_t process, catalog::Description description, Kind kind);
   void add_to_type(const Tracepoint& tracepoint);
+  const Tracepoint& of_far_record(std::uint32_t process, std::uint32_t id);
   const Tracepoint& add_unknown(std::uint32_t process, std::uint32_t id);
   std::uint16_t type_index(std::uint32_t process, const catalog::NamedType& type);
 

@@ -9,16 +9,15 @@ namespace shmtrace::core {
 
 Selector::Selector(const TraceSet& traces, const model::Schema& schema, const Query& query,
                    bool is_live)
-    : info_(traces.first().info()),
-      schema_(schema),
-      query_(query),
-      scale_(info_.process.tsc_rate),
-      owner_names_(info_) {
+    : info_(traces.first().info()), schema_(schema), query_(query), scale_(info_.process.tsc_rate) {
   for (const auto& [lcore, cpu] : info_.cpu_map) place(lcore, cpu);
   if (!query.events.empty()) {
     events_.emplace(query.events, schema.nameable()).require_known(schema.nameable());
   }
-  if (query.filter) filter::check(*query.filter, schema.nameable(), filter::Side::reader);
+  if (query.filter) {
+    filter::check(*query.filter, schema.nameable(), filter::Side::reader);
+    owner_names_.emplace(info_);
+  }
   if (query.object) {
     family_.emplace(*query.object);
     if (!is_live) family_->find_ancestors(traces, query);
@@ -94,7 +93,7 @@ bool Selector::holds(const abi::Program& program, const abi::Instruction& instru
       return text(is_kernel ? event.text(0) : thread.name);
     case vm::Field::owner:
       if (event.kind != model::Kind::tracepoint) return text("");
-      return text(owner_names_.get(
+      return text(owner_names_->get(
           event, [&](const model::Event& each) { return owner_name(info_, each); }));
     case vm::Field::id:
       return text(event.id ? schema_.name_of(event.id) : "");

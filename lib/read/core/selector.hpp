@@ -61,8 +61,8 @@ class Selector {
   std::optional<Family> family_;
   std::uint64_t since_ = 0;
   std::uint64_t until_ = UINT64_MAX;
-  std::vector<std::optional<Rule>> rules_;  ///< By Tracepoint::index.
-  model::OwnerCache<std::string> owner_names_;
+  std::vector<std::optional<Rule>> rules_;                     ///< By Tracepoint::index.
+  std::optional<model::OwnerCache<std::string>> owner_names_;  ///< Only for a filter.
 };
 
 }  // namespace shmtrace::core

@@ -232,7 +232,7 @@ TEST_F(Recorder, EmptyRecordingDecodesWithAWarning) {
   const Result dump = tool({"-f", "out"});
   EXPECT_EQ(dump.status, 0);
   EXPECT_THAT(dump.err, HasSubstr("holds no events; enable some"));
-  EXPECT_EQ(tool_json({"-f", "out"})["entries"].size(), 0U);
+  EXPECT_EQ(tool_json({"-f", "out"}).at("entries").size(), 0U);
   EXPECT_EQ(tool_json({"info", "-f", "out"})["threads"].at(0)["lcore"], 6);
 }
 

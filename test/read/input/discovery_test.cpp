@@ -7,6 +7,7 @@
 #include "formats/spdk/spdk_writer.hpp"
 #include "read/input/arrivals.hpp"
 #include "support/json.hpp"
+#include "support/leases.hpp"
 #include "support/sandbox.hpp"
 
 namespace shmtrace::test {
@@ -45,7 +46,7 @@ TEST_F(Discovery, ChoosesByNameProcessOrId) {
 TEST_F(Discovery, TakesTheOnlyLiveSegmentAndListsSeveral) {
   const auto first = start("a_trace.1", 1);
   start("b_trace.2", 2);
-  if (tool_json({"list"})["segments"][0]["live"].is_null()) GTEST_SKIP() << "no leases here";
+  if (!grants_leases(segments())) GTEST_SKIP() << "no leases here";
   EXPECT_EQ(chosen({}), 1);
 
   const auto second = start("c_trace.3", 3);
@@ -113,7 +114,7 @@ TEST_F(Discovery, WaitingSaysWhyItCannotUseASegment) {
 TEST_F(Discovery, LeavesAFileThatOnlyHasTheNameOfASegment) {
   const std::string path = segments() + "/other_trace.pid5";
   write_file(path, std::string(300'000, '\0'));
-  EXPECT_EQ(tool_json({"list"})["segments"].size(), 0U);
+  EXPECT_EQ(tool_json({"list"}).at("segments").size(), 0U);
   EXPECT_EQ(tool({"clean"}).status, 0);
   EXPECT_TRUE(std::filesystem::exists(path));
   EXPECT_THAT(tool({"-s", "other"}).err, HasSubstr("v19.01 to v26.09-pre"));
