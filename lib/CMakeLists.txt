@@ -24,6 +24,7 @@ set(reading_side
   read/core read/input
   symbols
   analysis/common analysis/causes analysis/stalls analysis/latency analysis/calls analysis/summary
+  analysis/why analysis/timeline analysis/check
   capture/record capture/watch
   output/common output/text output/json output/csv output/dump output/html output/perfetto)
 

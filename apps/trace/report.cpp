@@ -6,10 +6,29 @@
 #include "common/saving.hpp"
 #include "output/common/latency_words.hpp"
 #include "trace/command.hpp"
+#include "trace/dump_command.hpp"
 #include "trace/trace_flags.hpp"
 
 namespace shmtrace::app {
 namespace {
+
+/// Also the plots that show when they happened.
+void add_findings(output::Report& report, const core::Reader& reader) {
+  report.diagnosis = analysis::diagnose(reader.traces(), reader.query());
+  std::vector<analysis::SlowObject> examples;
+  for (const analysis::Finding& finding : report.diagnosis.findings) {
+    if (examples.size() == output::kMostReportedFindings || !finding.example) break;
+    const analysis::Excess::Example& example = *finding.example;
+    examples.push_back({example.object, example.begin_tsc, example.ticks, example.begin_tsc, {}});
+  }
+  report.examples = timelines_of(examples, reader);
+  // An interval needs some objects to have percentiles.
+  const std::size_t intervals = std::clamp<std::uint64_t>(
+      report.latencies.count(model::Outcome::complete) / 20, 20, output::kPlottedIntervals);
+  const std::uint64_t span_ns = analysis::selected_span_ns(reader.traces(), reader.query());
+  report.activity = analysis::measure_activity(reader.traces(), reader.query(),
+                                               analysis::round_interval(span_ns, intervals));
+}
 
 class Report : public Command {
  public:
@@ -34,9 +53,11 @@ class Report : public Command {
     analysis::LatencyAnalysis latency(reader, request);
     analysis::PauseAnalysis pauses(top_);
     run_pass(reader, {&latency, &pauses});
-    const output::Report report{
+    output::Report report{
         source->info(), trace_.reading.selection_words(), latency.with_slowest(reader),
         explain_shortlist(pauses.snapshot(), reader), model::count_events(*source)};
+    add_findings(report, reader);
+    report.dump_command = dump_command(path, trace_.query());
     const std::string page =
         report_html(report, {problems.messages().begin(), problems.messages().end()});
     save_as(output_, [&](const File& file) { file.write(page); });
@@ -54,7 +75,7 @@ class Report : public Command {
 };
 
 const Registration kReport({"report", Section::analyse,
-                            "Write latency, stalls and the slowest objects as one web page",
+                            "Write the findings, plots, latency and stalls as one web page",
                             "shmtrace report -f run.trace -o run.html", make<Report>});
 
 }  // namespace

@@ -1,3 +1,4 @@
 shmtrace_library(
-  SOURCES objects.cpp
-  USES base shared/catalog shared/filter_vm shared/filter model read/core output/common output/json)
+  SOURCES activity.cpp objects.cpp
+  USES base shared/catalog shared/filter_vm shared/filter model read/core analysis/common
+    analysis/timeline output/common output/json)

@@ -7,57 +7,13 @@
 
 #include "base/units.hpp"
 #include "model/thread_label.hpp"
-#include "output/html/html.hpp"
+#include "output/common/series.hpp"
+#include "output/html/plot.hpp"
 
 namespace shmtrace::output {
 namespace {
 
 using analysis::HeatMap;
-
-constexpr double kChartWidth = 1000;
-constexpr double kPlotLeft = 70;
-constexpr double kPlotWidth = kChartWidth - kPlotLeft - 30;
-
-/// Places nanoseconds from `from` to `until` across the plot.
-struct TimeAxis {
-  double from;
-  double until;
-
-  [[nodiscard]] double x_of(double ns) const noexcept {
-    return kPlotLeft + kPlotWidth * std::clamp((ns - from) / std::max(until - from, 1.0), 0.0, 1.0);
-  }
-
-  /// Round values, in the unit that suits the step between them.
-  [[nodiscard]] std::string ticks(double top, double bottom) const {
-    const double rough = std::max((until - from) / 8, 1.0);
-    double step = std::pow(10, std::floor(std::log10(rough)));
-    step *= rough > 5 * step ? 10 : rough > 2 * step ? 5 : rough > step ? 2 : 1;
-    const auto [unit, name] = step >= 1e8   ? std::pair(1e9, "s")
-                              : step >= 1e5 ? std::pair(1e6, "ms")
-                                            : std::pair(1e3, "us");
-    std::string markup;
-    for (int index = 0; index <= 10; ++index) {
-      const double ns = (std::ceil(from / step) + index) * step + 0.0;
-      if (ns > until) break;
-      markup += fmt::format(
-          R"(<path class=grid d="M{0:.1f} {1}V{2}"/><text class=mid x={0:.1f} y={3}>{4:.12g} {5}</text>)",
-          x_of(ns), top, bottom + 4, bottom + 17, ns / unit, name);
-    }
-    return markup;
-  }
-
-  [[nodiscard]] std::string bar(std::string_view style, double start, double end, double y,
-                                double height, const std::string& title) const {
-    return fmt::format(
-        R"(<rect class="{}" x={:.1f} y={} width={:.1f} height={}><title>{}</title></rect>)", style,
-        x_of(start), y, std::max(x_of(end) - x_of(start), 1.5), height, html(title));
-  }
-};
-
-std::string chart(double height, std::string_view label, const std::string& content) {
-  return fmt::format(R"(<svg viewBox="0 0 {} {}" role=img aria-label="{}">{}</svg>)", kChartWidth,
-                     height, label, content);
-}
 
 class HeatPlot {
  public:
@@ -73,11 +29,18 @@ class HeatPlot {
 
   [[nodiscard]] std::string latency_labels() const {
     std::string markup;
-    for (std::size_t row = 0; row < rows_; row += (rows_ + 5) / 6) {
-      markup += fmt::format(
-          R"(<path class=grid d="M{0} {1:.1f}h{2}"/><text class=end x={3} y={4:.1f}>{5}</text>)",
-          kPlotLeft, y_of(row), kPlotWidth, kPlotLeft - 6, y_of(row) + 4,
-          format_duration(model::Distribution::floor_of(first_row_ + row, HeatMap::kRowBits)));
+    const auto floor_of = [&](std::size_t row) {
+      return static_cast<double>(
+          model::Distribution::floor_of(first_row_ + row, HeatMap::kRowBits));
+    };
+    std::vector<double> ticks = logarithmic_ticks(floor_of(0), floor_of(rows_) - 1);
+    if (ticks.empty()) ticks.push_back(floor_of(0));
+    for (const double ns : ticks) {
+      const std::size_t row =
+          model::Distribution::bucket_of(static_cast<std::uint64_t>(ns), HeatMap::kRowBits) -
+          first_row_;
+      const double within = (ns - floor_of(row)) / (floor_of(row + 1) - floor_of(row));
+      markup += level_line(std::lerp(y_of(row), y_of(row + 1), within), round_time(ns));
     }
     return markup;
   }
@@ -162,9 +125,7 @@ std::string heat_map_chart(const analysis::Layer& layer, const analysis::Latenci
         std::clamp(tsc, latencies.first_tsc, std::max(latencies.first_tsc, latencies.last_tsc));
     return static_cast<double>(latencies.scale.offset_ns(within));
   };
-  const double from = ns_of(latencies.first_tsc);
-  const TimeAxis axis{from, from + static_cast<double>(layer.heat.column_ns()) *
-                                       static_cast<double>(layer.heat.columns().size())};
+  const TimeAxis axis = axis_of(latencies);
   const HeatPlot plot(layer, axis);
   std::string content = plot.latency_labels() + axis.ticks(HeatPlot::kTop, HeatPlot::kBottom);
   for (std::size_t i = 0; i < std::min(latencies.losses.size(), kMostMarks); ++i) {

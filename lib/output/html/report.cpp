@@ -11,7 +11,9 @@
 #include "output/common/buffer.hpp"
 #include "output/common/latency_words.hpp"
 #include "output/html/charts.hpp"
+#include "output/html/findings.hpp"
 #include "output/html/html.hpp"
+#include "output/html/over_time.hpp"
 #include "output/html/style.hpp"
 #include "read/core/time_bound.hpp"
 
@@ -134,7 +136,7 @@ std::string layers_section(const Report& report) {
   std::size_t shown = 0;
   for (; shown < latencies.layers.size() && markup.size() < kSectionBytes; ++shown) {
     const analysis::Layer& layer = latencies.layers[shown];
-    markup += fmt::format("<section class=layer><h3>{} <span>{}</span></h3>",
+    markup += fmt::format("<section class=layer id=layer{}><h3>{} <span>{}</span></h3>", shown,
                           html(layer_title(layer)), outcomes_text(layer));
     if (layer.total.count() != 0) {
       markup += heat_map_chart(layer, latencies, report.stalls) + stage_table(layer);
@@ -234,8 +236,10 @@ std::string report_html(const Report& report, const std::vector<std::string>& wa
 <meta http-equiv=Content-Security-Policy content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{0}: shmtrace report</title><style>{1}</style>
 <h1>{0}</h1>{2}
-<nav><a href=#latency>Latency</a><a href=#slowest>Slowest objects</a><a href=#stalls>Stalls</a><a href=#losses>Losses</a></nav>
-{3}{4}
+<nav><a href=#why>Findings</a><a href=#time>Over time</a><a href=#latency>Latency</a><a href=#slowest>Slowest objects</a><a href=#stalls>Stalls</a><a href=#losses>Losses</a></nav>
+{3}
+<h2 id=why>Why the tail is slow</h2>{9}{4}
+<h2 id=time>Over time</h2>{10}{11}
 <h2 id=latency>Latency by layer and stage</h2>{5}
 <h2 id=slowest>The slowest objects</h2>{6}
 <h2 id=stalls>The longest stalls</h2>{7}
@@ -245,7 +249,8 @@ std::string report_html(const Report& report, const std::vector<std::string>& wa
                      page_title(report.info), kReportStyle, provenance(report), key_figures(report),
                      notes(report, warnings), layers_section(report),
                      slowest_section(report.latencies), stalls_section(report.stalls),
-                     losses_section(report));
+                     losses_section(report), findings_section(report), over_time_section(report),
+                     evidence_section(report));
 }
 
 }  // namespace shmtrace::output

@@ -35,7 +35,20 @@ svg { display: block; width: 100%; margin: 8px 0; font-size: 11px } svg text { f
 .h0 { fill: var(--h0) } .h1 { fill: var(--h1) } .h2 { fill: var(--h2) }
 .h3 { fill: var(--h3) } .h4 { fill: var(--h4) } .h5 { fill: var(--h5) }
 .odd { fill: var(--blue) } .even { fill: var(--pale) } .longest { fill: var(--hot) }
-.loss { fill: #e0a100; opacity: .35 }
+.loss { fill: #e0a100; opacity: .35 } .episode { fill: var(--hot); opacity: .14 }
+.line { fill: none; stroke-width: 1.5; stroke-linejoin: round; stroke-linecap: round }
+.line.main { stroke: var(--blue) } .line.tail { stroke: var(--hot) }
+.line.peak { stroke: var(--faint); stroke-width: 1; opacity: .7 }
+svg .name { fill: var(--ink); font-weight: 600; font-size: 12px }
+tspan.main { fill: var(--blue) } tspan.tail { fill: var(--hot) }
+.finding { display: grid; grid-template-columns: 84px minmax(0, 1fr); gap: 0 16px; margin-top: 12px;
+  padding-top: 12px; border-top: 1px solid var(--rule) }
+.finding > b { font-size: 24px; line-height: 1.1; color: var(--hot) }
+.finding > b small { display: block; font-size: 12px; font-weight: 400; color: var(--faint) }
+.finding.remark > b { font-size: 17px; color: var(--faint) } .finding a { margin-right: 14px }
+.finding h3 + p { color: var(--faint) } section:target { border-color: var(--blue) }
+.compared td { border: 0; padding: 2px 8px 2px 0 } .compared td:last-child { width: 55% }
+.share.hot { background: var(--hot) } .compared { margin: 8px 0 }
 )css";
 
 }  // namespace shmtrace::output
