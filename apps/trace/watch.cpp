@@ -153,7 +153,7 @@ class Watch : public Command {
 
 const Registration kWatch(
     {"watch", Section::capture, "Save the moments around each slow or hung object, or stall",
-     "shmtrace watch -s nvmf_tgt --slower-than 5ms -o incidents --wait\n"
+     "shmtrace watch -s storage --slower-than 5ms -o incidents --wait\n"
      "shmtrace watch --slower-than bdev_io=2ms --slower-than stall=500us -o .",
      make<Watch>});
 

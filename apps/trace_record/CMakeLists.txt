@@ -1,4 +1,4 @@
 shmtrace_tool(shmtrace_record
   SOURCES child.cpp descendants.cpp main.cpp
-  USES base shared/catalog shared/filter base/output model formats/recording formats/spdk
-    formats/ftrace/text formats/table read/input capture/record)
+  USES base shared/catalog shared/filter base/output model formats/recording formats/ftrace/text
+    formats/table read/input capture/record)

@@ -112,6 +112,7 @@ void append_change(Words& out, std::uint64_t tsc, const Change& change) {
   record.number(change.scope.types);
   for (const std::uint64_t word : change.scope.lcores) record.number(word);
   record.number(change.doubtful_types).text(change.text);
+  if (change.is_inferred) record.number(1);
 }
 
 Change read_change(Record payload) noexcept {
@@ -121,6 +122,7 @@ Change read_change(Record payload) noexcept {
   for (std::uint64_t& word : change.scope.lcores) word = in.number();
   change.doubtful_types = in.number();
   change.text = in.text();
+  change.is_inferred = in.number() != 0;
   return change;
 }
 

@@ -149,6 +149,7 @@ struct Change {
   abi::Scope scope{};
   std::uint64_t doubtful_types = 0;
   std::string_view text;
+  bool is_inferred = false;  ///< No log has it: it was worked out from the objects.
 };
 
 void append_thread(Words& out, const Thread& thread);

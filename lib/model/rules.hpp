@@ -2,9 +2,26 @@
 // format a trace has.
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <string_view>
 
+#include "model/wire_rules.hpp"
+
 namespace shmtrace::model {
+
+struct NamedNumber {
+  std::uint64_t number;
+  std::string_view name;
+};
+
+/// Names for the values of one argument.
+struct NamingRule {
+  std::string_view tracepoints;
+  std::string_view argument;
+  std::span<const NamedNumber> names;
+  std::span<const NamedNumber> of_owner_0 = {};  ///< If the numbers mean other things there.
+};
 
 /// The defaults are those of our own traces, which declare everything. Names are globs.
 struct Rules {
@@ -36,6 +53,20 @@ struct Rules {
       "runs";
   std::string_view how_to_enable_objects =
       "enable them with SHMTRACE_ENABLE={groups} and see that events pass .object";
+
+  // Gaps that the writer does not mark.
+  /// The types that these tracepoints begin always go from a begin through steps to an end, with
+  /// one context. Anything else at an address shows that events are missing.
+  std::span<const std::string_view> witness_begins = {};
+  /// Except for this step, which may follow the end.
+  std::string_view step_after_end = {};
+
+  // What people are told of numbers.
+  std::span<const NamingRule> namings = {};
+  std::string_view sized_in_blocks = {};  ///< The tracepoint whose size is not in bytes.
+
+  /// Null unless a host's trace can be joined to its target's.
+  const WireRules* wire = nullptr;
 };
 
 inline constexpr Rules kOwnRules;

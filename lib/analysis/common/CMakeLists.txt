@@ -1,3 +1,3 @@
 shmtrace_library(
-  SOURCES field_value.cpp names.cpp
-  USES base shared/catalog shared/filter model)
+  SOURCES field_value.cpp names.cpp owner_labels.cpp
+  USES base shared/catalog shared/filter model read/core)

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/strings.hpp"
+#include "model/number_names.hpp"
 
 namespace shmtrace::analysis {
 
@@ -30,8 +31,10 @@ FieldValue argument_value(const model::Event& event, std::size_t argument) {
 std::vector<NamedValue> argument_values(const model::Event& event) {
   std::vector<NamedValue> values;
   if (!event.has_arguments()) return values;
+  const model::NumberNames names(*event.tracepoint);
   for (std::size_t i = 0; i < event.tracepoint->arguments.size(); ++i) {
-    values.push_back({event.tracepoint->arguments[i].name, argument_value(event, i)});
+    values.push_back(
+        {event.tracepoint->arguments[i].name, argument_value(event, i), names.of(event, i)});
   }
   return values;
 }

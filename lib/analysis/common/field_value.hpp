@@ -18,6 +18,7 @@ using FieldValue =
 struct NamedValue {
   std::string name;
   FieldValue value;
+  std::string_view word = {};  ///< What text shows in place of the number, if anything.
 };
 
 /// The event must have its arguments.

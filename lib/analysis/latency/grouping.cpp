@@ -7,7 +7,7 @@
 namespace shmtrace::analysis {
 
 Grouping::Grouping(const core::Reader& reader, const std::string& field)
-    : info_(reader.info()), owners_(info_), values_(kOtherValues + 1) {
+    : labels_(reader.traces()), owners_(reader.info()), values_(kOtherValues + 1) {
   constexpr std::string_view kArgumentPrefix = "args.";
   if (field == "owner") {
     field_ = Field::owner;
@@ -26,6 +26,7 @@ void Grouping::find_argument(const model::Schema& schema, const std::string& nam
   bool is_found = false;
   for (const model::Tracepoint& tracepoint : schema.tracepoints()) {
     std::size_t& place = arguments_.emplace_back(kNoArgument);
+    names_.emplace_back(tracepoint);
     if (tracepoint.type == model::kNoType) continue;
     for (std::size_t i = 0; i < tracepoint.arguments.size(); ++i) {
       known.push_back(tracepoint.arguments[i].name);
@@ -51,14 +52,16 @@ std::uint32_t Grouping::group_of(const model::Event& event) {
   if (field_ == Field::lcore) return number(std::uint64_t{event.thread->lcore});
   if (field_ == Field::size) return event.size != 0 ? number(event.size) : kNoValue;
   if (field_ == Field::owner) {
+    if (OwnerLabels::names_queue(*event.tracepoint)) return number(labels_.connection_of(event));
     return owners_.get(event, [&](const model::Event& each) {
-      const std::string name = owner_name(info_, each);
+      const std::string name = labels_.of(each);
       return name.empty() ? kNoValue : number(name);
     });
   }
   const std::size_t argument = arguments_[event.tracepoint->index];
   if (argument == kNoArgument || !event.has_arguments()) return kNoValue;
-  return number(argument_value(event, argument));
+  const std::string_view name = names_[event.tracepoint->index].of(event, argument);
+  return number(name.empty() ? argument_value(event, argument) : FieldValue(std::string(name)));
 }
 
 }  // namespace shmtrace::analysis

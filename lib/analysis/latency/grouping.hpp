@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "analysis/common/field_value.hpp"
+#include "analysis/common/owner_labels.hpp"
+#include "model/number_names.hpp"
 #include "model/owner_cache.hpp"
 #include "read/core/reader.hpp"
 
@@ -33,9 +35,10 @@ class Grouping {
   void find_argument(const model::Schema& schema, const std::string& name);
   std::uint32_t number(const FieldValue& value);
 
-  const model::TraceInfo& info_;
+  OwnerLabels labels_;
   Field field_ = Field::argument;
-  std::vector<std::size_t> arguments_;  ///< By Tracepoint::index.
+  std::vector<std::size_t> arguments_;     ///< By Tracepoint::index.
+  std::vector<model::NumberNames> names_;  ///< Likewise.
   model::OwnerCache<std::uint32_t> owners_;
   std::map<FieldValue, std::uint32_t> groups_;
   std::vector<FieldValue> values_;

@@ -27,8 +27,9 @@ struct Layer : Breakdown {
 
   TypeName type = {};
   std::optional<TypeName> parent = {};
-  bool has_end = true;       ///< Whether any tracepoint ends its type.
-  bool is_doubtful = false;  ///< A source filter may have paired a begin with another's end.
+  bool has_end = true;         ///< Whether any tracepoint ends its type.
+  bool is_doubtful = false;    ///< A begin may be paired with another's end.
+  bool may_hide_loss = false;  ///< That is from a loss without a place, and not a source filter.
   std::set<Origin> origins = {};
   std::vector<ValueGroup> groups = {};  ///< By value.
   HeatMap heat = {};                    ///< By the time of each end after Latencies::first_tsc.

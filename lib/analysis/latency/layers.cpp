@@ -4,6 +4,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "model/inference.hpp"
+
 namespace shmtrace::analysis {
 namespace {
 
@@ -91,7 +93,10 @@ std::map<LayerKey, std::size_t> LayerTallies::snapshot(const core::Reader& reade
     }
     if (key.second != model::kNoType) layer.parent = type_name(schema, key.second);
     layer.has_end = schema.has_end(key.first);
-    layer.is_doubtful = (reader.tracker().doubtful_types() & abi::type_bit(layer.type.prefix)) != 0;
+    layer.may_hide_loss =
+        model::may_hide_loss(schema.info_of(schema.process_of(key.first)), layer.type.prefix);
+    layer.is_doubtful = layer.may_hide_loss ||
+                        (reader.tracker().doubtful_types() & abi::type_bit(layer.type.prefix)) != 0;
     if (grouping != nullptr) layer.groups = groups_of(tally, schema, *grouping);
     layer.heat = tally.heat;
     places[key] = result.layers.size();

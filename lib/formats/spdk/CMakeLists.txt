@@ -1,3 +1,3 @@
 shmtrace_library(
-  SOURCES decoder.cpp geometry.cpp live_source.cpp liveness.cpp still_source.cpp tables.cpp
+  SOURCES decoder.cpp geometry.cpp laps.cpp live_source.cpp liveness.cpp still_source.cpp tables.cpp
   USES base shared/catalog model)

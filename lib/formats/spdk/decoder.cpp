@@ -87,6 +87,26 @@ Decoder::Result Decoder::decode(std::span<const Slot> slots, std::size_t heads,
   return result;
 }
 
+void Decoder::sight(std::span<const Slot> slots, std::size_t heads,
+                    std::span<const model::Interest> interests,
+                    model::RawVector<model::Sighting>& out) const {
+  std::array<char, 8 + kLongestChain * kContinuationBytes> bytes{};
+  out.resize(heads + 1);
+  model::Sighting* at = out.data();
+  for (std::size_t index = 0; index < heads; ++index) {
+    const Slot& slot = slots[index];
+    const model::Interest& interest = interests[std::min<std::size_t>(slot.id, plans_.size())];
+    *at = {slot.tsc, slot.object, slot.object, std::uint32_t{slot.id} + SHMTRACE_ID_FIRST_USER};
+    if (interest.argument && gather(slots.subspan(index), plans_[slot.id], bytes.data())) {
+      const Argument& argument = plans_[slot.id].arguments[*interest.argument];
+      std::memcpy(&at->argument, &bytes[argument.offset], 8);
+      at->argument &= argument.mask;
+    }
+    at += interest.is_wanted && slot.tsc != 0 ? 1 : 0;
+  }
+  out.resize(static_cast<std::size_t>(at - out.data()));
+}
+
 void read_slots(const File& file, const History& history, std::uint64_t first, std::uint64_t count,
                 Slots& out) {
   while (count > 0) {

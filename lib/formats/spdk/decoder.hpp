@@ -4,9 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "shared/catalog/description.hpp"
-#include "model/record.hpp"
 #include "formats/spdk/geometry.hpp"
+#include "model/glance.hpp"
+#include "model/record.hpp"
+#include "shared/catalog/description.hpp"
 
 namespace shmtrace::spdk {
 
@@ -14,6 +15,7 @@ using Slots = model::RawVector<Slot>;
 
 /// No event takes more slots than this.
 inline constexpr std::size_t kLongestChain = 94;
+inline constexpr std::uint64_t kSlotsPerRead = 4096;
 
 class Decoder {
  public:
@@ -42,6 +44,11 @@ class Decoder {
   };
   /// Appends the events that start in the first `heads` slots. Chains may run on past those.
   Result decode(std::span<const Slot> slots, std::size_t heads, model::Words& out) const;
+  /// Replaces `out` with the wanted ones of those events. `interests` is by the slots' ids, and has
+  /// one more for continuations. An argument that is lost reads as the object.
+  void sight(std::span<const Slot> slots, std::size_t heads,
+             std::span<const model::Interest> interests,
+             model::RawVector<model::Sighting>& out) const;
 
  private:
   struct Argument {

@@ -13,7 +13,7 @@
 namespace shmtrace::spdk {
 namespace {
 
-constexpr std::uint64_t kSlotsPerRead = 4096;
+constexpr std::uint64_t kSlotsPerPart = 128 * kSlotsPerRead;
 
 /// Rings all have one size, a power of two. spdk_trace_record's histories have any.
 bool has_shape_of_recording(const Geometry& geometry) {
@@ -55,70 +55,94 @@ void report_broken_chains(model::Source& source, const History& history,
       source.info().path, history.lcore));
 }
 
+/// Each read takes the same number of slots, so that skipping is arithmetic.
 class StillSource::Cursor : public model::Lane {
  public:
-  Cursor(StillSource& source, const Span& span) : source_(source), span_(span), gaps_(span.gaps) {}
+  Cursor(StillSource& source, const Span& span)
+      : source_(source), span_(span), holes_(span.holes) {}
 
   bool read(model::Words& out) override {
     if (is_finished_) return false;
     const std::size_t start = out.size();
     slots_.clear();
-    std::size_t heads = std::min(kSlotsPerRead, span_.count - done_);
+    const std::uint64_t end = std::min(done_ + kSlotsPerRead, span_.count);
     read_slots(source_.file_, span_.history, span_.first + done_,
-               std::min(heads + kLongestChain, span_.count - done_), slots_);
+               std::min(end + kLongestChain, span_.count) - done_, slots_);
     if (done_ == 0) begin(out);
-    heads = place_gap(heads, out);
-
-    const Decoder::Result result = source_.decoder_.decode(slots_, heads, out);
-    report_broken_chains(source_, span_.history, result);
-    kept_ += result.events;
-    if (result.events != 0) last_tsc_ = result.last_tsc;
-    done_ += heads;
-    is_finished_ = done_ == span_.count;
-    // Calls that stored nothing, or came after the slots were copied.
-    const std::uint64_t late = span_.calls - std::min(span_.calls, kept_ + span_.lost);
-    if (is_finished_ && (late != 0 || span_.lacks_end)) {
-      model::append_loss(out, {last_tsc_, UINT64_MAX, late});
+    std::uint64_t at = done_;
+    for (; !holes_.empty() && holes_[0].first_slot < end; holes_ = holes_.subspan(1)) {
+      const Hole& hole = holes_[0];
+      decode(at, hole.first_slot, out);
+      if (hole.first_slot >= done_) mark(hole, out);
+      at = std::max(at, hole.end_slot);
+      if (hole.end_slot > end) break;
     }
+    decode(at, end, out);
+    done_ = end;
+    is_finished_ = done_ == span_.count;
+    if (is_finished_) finish(out);
     model::clear_before(source_.geometry_.clear_tsc, out, start);
     return true;
+  }
+
+  void skip(std::size_t reads) override {
+    if (reads == 0) return;
+    has_skipped_ = true;
+    is_finished_ = reads >= (span_.count - done_ + kSlotsPerRead - 1) / kSlotsPerRead;
+    done_ = is_finished_ ? span_.count : done_ + reads * kSlotsPerRead;
   }
 
  private:
   void begin(model::Words& out) const {
     model::append_thread(out, thread_of(span_.history));
-    if (span_.lost == 0 || !gaps_.empty()) return;
+    if (span_.lost == 0 || (!span_.is_recorded && !holes_.empty())) return;
     const auto first = std::ranges::find_if(
         slots_, [&](const Slot& slot) { return source_.decoder_.is_head(slot); });
-    model::append_loss(out, {0, first != slots_.end() ? first->tsc : UINT64_MAX, span_.lost});
+    std::uint64_t until = first != slots_.end() ? first->tsc : UINT64_MAX;
+    if (!holes_.empty() && holes_[0].from == 0 && holes_[0].until != 0) until = holes_[0].until;
+    model::append_loss(out, {0, until, span_.lost});
   }
 
-  /// Marks a gap that is due here, and returns how many slots come before the next one.
-  std::size_t place_gap(std::size_t heads, model::Words& out) {
-    for (std::size_t i = 0; i < heads && !gaps_.empty(); ++i) {
-      if (!source_.decoder_.is_head(slots_[i]) || slots_[i].tsc < gaps_.front().until) continue;
-      if (i != 0) return i;
-      // The counters do not say how the loss divides, so the first gap carries all of it.
-      const std::uint64_t count = gaps_.size() == span_.gaps.size() ? span_.lost : 0;
-      model::append_loss(
-          out, {gaps_.front().from, gaps_.front().until, count, model::LossKind::inferred});
-      gaps_ = gaps_.subspan(1);
+  void mark(const Hole& hole, model::Words& out) const {
+    if (hole.from == 0 || hole.until == 0) return;
+    model::append_loss(out, {hole.from, hole.until, span_.is_recorded ? 0 : span_.lost,
+                             model::LossKind::inferred});
+  }
+
+  void decode(std::uint64_t from, std::uint64_t to, model::Words& out) {
+    if (from >= to) return;
+    const auto slots = std::span(slots_).subspan(from - done_);
+    const Decoder::Result result = source_.decoder_.decode(slots, to - from, out);
+    kept_ += result.events;
+    if (result.events != 0) last_tsc_ = result.last_tsc;
+    // The chain that runs into a hole is broken by the loss, and not by damage.
+    const bool meets_hole = !holes_.empty() && holes_[0].first_slot < to + kLongestChain;
+    if (result.broken_chains > (meets_hole ? 1U : 0U))
+      report_broken_chains(source_, span_.history, result);
+  }
+
+  /// Calls that stored nothing, or came after the slots were copied.
+  void finish(model::Words& out) const {
+    std::uint64_t late = 0;
+    if (!span_.is_counted) {
+      late = has_skipped_ ? source_.count_late_calls(span_)
+                          : span_.calls - std::min(span_.calls, kept_);
     }
-    return heads;
+    if (late != 0 || span_.lacks_end) model::append_loss(out, {last_tsc_, UINT64_MAX, late});
   }
 
   StillSource& source_;
   const Span& span_;
-  std::span<const Silence> gaps_;
+  std::span<const Hole> holes_;
   Slots slots_;
   std::uint64_t done_ = 0;
   std::uint64_t kept_ = 0;
   std::uint64_t last_tsc_ = 0;
+  bool has_skipped_ = false;
   bool is_finished_ = false;
 };
 
-StillSource::StillSource(File file, Geometry geometry, model::Problems& problems,
-                         const GapFinder& find_gaps)
+StillSource::StillSource(File file, Geometry geometry, model::Problems& problems)
     : Source(problems),
       file_(std::move(file)),
       geometry_(std::move(geometry)),
@@ -135,7 +159,6 @@ StillSource::StillSource(File file, Geometry geometry, model::Problems& problems
   }
   const bool is_recording = has_shape_of_recording(geometry_);
   auto& sizes = info().sizes.emplace();
-  std::vector<bool> has_hidden_loss;
   for (const History& history : geometry_.histories) {
     if (history.slot_count == 0) continue;
     const Span span = measure(history, is_recording);
@@ -143,13 +166,62 @@ StillSource::StillSource(File file, Geometry geometry, model::Problems& problems
     if (span.count == 0 && span.calls == 0 && geometry_.layout->letter < 'E') continue;
     sizes[history.lcore] = history.slot_count;
     spans_.push_back(span);
-    has_hidden_loss.push_back(span.is_recorded && span.lost != 0);
   }
-  if (std::count(has_hidden_loss.begin(), has_hidden_loss.end(), true) == 0) return;
-  auto gaps = find_gaps(*this, has_hidden_loss);
+}
+
+std::vector<std::size_t> StillSource::lanes_with_unplaced_loss() const {
+  std::vector<std::size_t> lanes;
   for (std::size_t lane = 0; lane < spans_.size(); ++lane) {
-    if (has_hidden_loss[lane]) spans_[lane].gaps = std::move(gaps[lane]);
+    if (spans_[lane].is_recorded && spans_[lane].lost != 0) lanes.push_back(lane);
   }
+  return lanes;
+}
+
+std::size_t StillSource::part_count(std::size_t lane) const {
+  return (spans_.at(lane).count + kSlotsPerPart - 1) / kSlotsPerPart;
+}
+
+void StillSource::glance(std::size_t lane, std::size_t part,
+                         std::span<const model::Interest> interests, const Visitor& visit) const {
+  std::vector<model::Interest> by_slot_id(geometry_.tables.tracepoint_count + 1);
+  for (std::size_t id = 0; id + 1 < by_slot_id.size(); ++id) {
+    const std::size_t record_id = id + SHMTRACE_ID_FIRST_USER;
+    if (record_id < interests.size() && interests[record_id].is_wanted)
+      by_slot_id[id] = interests[record_id];
+  }
+  const Span& span = spans_.at(lane);
+  const std::uint64_t end = std::min(span.count, (part + 1) * kSlotsPerPart);
+  Slots slots;
+  model::RawVector<model::Sighting> sightings;
+  for (std::uint64_t done = part * kSlotsPerPart; done < end; done += kSlotsPerRead) {
+    const std::uint64_t heads = std::min(kSlotsPerRead, end - done);
+    slots.clear();
+    read_slots(file_, span.history, span.first + done,
+               std::min(heads + decoder_.longest_chain(), span.count - done), slots);
+    decoder_.sight(slots, heads, by_slot_id, sightings);
+    visit(sightings);
+  }
+}
+
+std::uint64_t StillSource::count_kept(const Span& span) const {
+  std::uint64_t kept = 0;
+  Slots slots;
+  for (std::uint64_t done = 0; done < span.count; done += slots.size()) {
+    slots.clear();
+    read_slots(file_, span.history, done, std::min(kSlotsPerRead, span.count - done), slots);
+    kept += decoder_.count_events(slots);
+  }
+  return kept;
+}
+
+std::uint64_t StillSource::count_late_calls(const Span& span) const {
+  const std::vector<std::uint64_t> counters = read_counters(file_, span.history);
+  std::uint64_t slots = 0;
+  for (std::uint32_t id = 0; id < counters.size(); ++id)
+    slots += counters[id] * decoder_.slots_of(id);
+  // The counters of a whole file account for its slots exactly, and then need no second count.
+  if (slots == span.count && time_at(span.history, slots - 1) != 0) return 0;
+  return span.calls - std::min(span.calls, count_kept(span));
 }
 
 std::uint64_t StillSource::time_at(const History& history, std::uint64_t slot) const {
@@ -197,7 +269,8 @@ StillSource::Span StillSource::measure(const History& history, bool is_recording
     // The slots that a ring lacks lie between its oldest and its newest.
     if (!is_recording && written % size < present && time_at(history, written) < first_time) {
       span.first = written % size;
-      span.gaps = {{time_at(history, present - 1), first_time}};
+      const std::uint64_t seam = present - span.first;
+      span.holes = {{seam, seam, time_at(history, present - 1), first_time}};
     } else {
       span.is_recorded = is_recording;
       span.lacks_end = true;
@@ -206,12 +279,14 @@ StillSource::Span StillSource::measure(const History& history, bool is_recording
     span.first = last_time != 0 ? find_oldest(history, written) : written % size;
   }
   std::uint64_t kept = 0;
-  Slots slots;
-  for (std::uint64_t done = 0; done < span.count; done += slots.size()) {
-    slots.clear();
-    read_slots(file_, history, done, std::min(kSlotsPerRead, span.count - done), slots);
-    kept += decoder_.count_events(slots);
+  if (span.is_recorded) {
+    Survey survey = survey_laps(file_, span.history, span.count, decoder_);
+    kept = survey.events;
+    span.holes = std::move(survey.holes);
+  } else {
+    kept = count_kept(span);
   }
+  span.is_counted = true;
   span.lost = span.calls - std::min(span.calls, kept);
   return span;
 }

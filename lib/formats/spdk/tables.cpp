@@ -22,7 +22,6 @@ constexpr std::array<std::string_view, 19> kGroupNames = {
 /// SPDK does not declare which tracepoints end an object.
 bool is_end(std::string_view name) {
   if (name == "SCSI_TASK_DONE") return false;
-  if (name == "FC_SUCCESS" || name == "FC_FAILED" || name == "FC_ABRT") return true;
   return (name.ends_with("_DONE") || name.ends_with("_COMPLETE") || name.ends_with("_COMPLETED")) &&
          name.find("_TO_") == std::string_view::npos;
 }
@@ -130,7 +129,24 @@ std::vector<Description> read_tracepoints(const File& file, const Geometry& geom
     if (record[shape.id] != 0 || record[shape.id + 1] != 0)
       tracepoints.push_back(reader.read(record, id));
   }
+  add_missing_types(tracepoints);
   return tracepoints;
+}
+
+void add_missing_types(std::vector<Description>& tracepoints) {
+  // The longer names are those of early releases.
+  constexpr std::array<std::string_view, 6> kEnds = {
+      "FC_SUCCESS", "FC_FAILED", "FC_ABRT", "FC_REQ_SUCCESS", "FC_REQ_FAILED", "FC_REQ_ABORTED"};
+  const auto is_of_fc = [](const Description& each) { return each.name.starts_with("FC_"); };
+  const auto begin = std::ranges::find_if(tracepoints, [&](const Description& each) {
+    return is_of_fc(each) && each.role == Role::begins && !each.object.name.empty();
+  });
+  if (begin == tracepoints.end()) return;
+  for (Description& each : tracepoints) {
+    if (!is_of_fc(each) || each.role == Role::begins) continue;
+    if (each.object.name.empty()) each.object = begin->object;
+    each.role = std::ranges::count(kEnds, each.name) != 0 ? Role::ends : Role::step;
+  }
 }
 
 std::vector<model::Owner> read_owners(const File& file, const Geometry& geometry,

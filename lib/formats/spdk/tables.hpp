@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "shared/catalog/description.hpp"
-#include "model/owners.hpp"
 #include "formats/spdk/geometry.hpp"
+#include "model/owners.hpp"
+#include "shared/catalog/description.hpp"
 
 namespace shmtrace::spdk {
 
@@ -17,5 +17,9 @@ namespace shmtrace::spdk {
 /// Those of `count` ids from `first` that have ever been registered.
 [[nodiscard]] std::vector<model::Owner> read_owners(const File& file, const Geometry& geometry,
                                                     std::uint32_t first, std::uint32_t count);
+
+/// SPDK records each state of a Fibre Channel request with the request's address, but declares no
+/// type for the last ones. Recordings by earlier releases of ours lack it too.
+void add_missing_types(std::vector<catalog::Description>& tracepoints);
 
 }  // namespace shmtrace::spdk

@@ -16,6 +16,8 @@
 #include "formats/spdk/live_source.hpp"
 #include "formats/spdk/liveness.hpp"
 #include "formats/spdk/rules.hpp"
+#include "formats/spdk/still_source.hpp"
+#include "formats/spdk/tables.hpp"
 #include "shared/control/dead_segment.hpp"
 
 namespace shmtrace::formats {
@@ -49,8 +51,11 @@ Opened read_spdk(File file, const Hints& hints, model::Problems& problems) {
     opened.live = std::make_unique<spdk::LiveSource>(std::move(file), std::move(*geometry),
                                                      hints.label->pid.value_or(0), problems);
   } else {
-    opened.still = std::make_unique<spdk::StillSource>(std::move(file), std::move(*geometry),
-                                                       problems, hints.find_gaps);
+    auto still =
+        std::make_unique<spdk::StillSource>(std::move(file), std::move(*geometry), problems);
+    opened.glancer = still.get();
+    opened.lanes_with_unplaced_loss = still->lanes_with_unplaced_loss();
+    opened.still = std::move(still);
   }
   if (hints.label) {
     model::Process& process = opened.source().info().process;
@@ -150,6 +155,8 @@ Opened Format::open(File file, const Hints& hints, model::Problems& problems) co
   model::TraceInfo& info = opened.source().info();
   info.is_recorded = is_recorded;
   info.rules = kRulesByDialect.at(static_cast<std::size_t>(info.process.dialect));
+  if (is_recorded && info.process.dialect == model::Dialect::spdk)
+    spdk::add_missing_types(info.tracepoints);
   return opened;
 }
 

@@ -5,10 +5,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/file.hpp"
 #include "formats/ftrace/text/clock_options.hpp"
-#include "formats/spdk/still_source.hpp"
+#include "model/glance.hpp"
 #include "model/source.hpp"
 
 namespace shmtrace::formats {
@@ -33,13 +34,15 @@ struct Presence : Label {
 struct Hints {
   std::optional<Label> label = {};
   ftrace::ClockOptions kernel_clock = {};
-  spdk::GapFinder find_gaps = {};
 };
 
-/// Exactly one is set.
+/// Exactly one of the first two is set.
 struct Opened {
   std::unique_ptr<model::Source> still;
   std::unique_ptr<model::LiveSource> live;
+  const model::Glancer* glancer = nullptr;  ///< Of `still`, if its format has one.
+  /// Each starts with a loss that may really be anywhere in it.
+  std::vector<std::size_t> lanes_with_unplaced_loss = {};
 
   [[nodiscard]] model::Source& source() const noexcept { return live ? *live : *still; }
 };

@@ -46,7 +46,8 @@ EventObjects::Layout EventObjects::make_layout(const model::Tracepoint& tracepoi
   Layout layout{{fmt::format(R"(,"name":{},"group":{})", json_string(tracepoint.name),
                              json_string(tracepoint.group))},
                 {},
-                most_name_bytes(tracepoint)};
+                most_name_bytes(tracepoint),
+                tracepoint.name == tracepoint.rules->sized_in_blocks && !tracepoint.name.empty()};
   if (tracepoint.form == catalog::Form::log) {
     layout.place = {fmt::format(R"(,"file":{},"line":{})", json_string(tracepoint.log.file),
                                 tracepoint.log.line)};
@@ -90,9 +91,11 @@ char* EventObjects::put_details(char* at, const Layout& layout, const Event& eve
     case Kind::mark:
       return put_json_string(put(at, ",\"text\":"), event.text(0));
     case Kind::change:
-      return put_json_string(put(at, ",\"text\":"), event.change().text);
+      at = put_json_string(put(at, ",\"text\":"), event.change().text);
+      return event.change().is_inferred ? put(at, ",\"inferred\":true") : at;
     default:
       at = put_object(at, event);
+      if (layout.is_in_blocks && event.size != 0) at = put(at, R"(,"size_unit":"blocks")");
   }
   if (!event.has_arguments()) return put(at, ",\"args_lost\":true");
   model::ArgumentReader in(event.arguments());

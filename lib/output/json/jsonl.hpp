@@ -17,6 +17,7 @@ class EventObjects {
     Piece name_and_group;
     std::vector<Piece> keys;
     std::size_t most_bytes;
+    bool is_in_blocks;
     Piece place = {};  ///< Of a log, and otherwise empty.
   };
 

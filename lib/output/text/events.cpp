@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "model/log_text.hpp"
+#include "model/number_names.hpp"
 #include "output/common/event_printer.hpp"
 #include "output/common/formatter.hpp"
 #include "output/common/values.hpp"
@@ -90,6 +91,7 @@ class TextFormatter : public Formatter {
     Piece name;
     std::vector<Piece> labels;
     std::size_t most_bytes;
+    model::NumberNames names;
     bool is_in_columns;  ///< Any tracepoint but a log.
   };
 
@@ -97,6 +99,7 @@ class TextFormatter : public Formatter {
     Layout layout{{fmt::format("{:<24} ", escaped(tracepoint.name))},
                   {},
                   most_name_bytes(tracepoint),
+                  model::NumberNames(tracepoint),
                   tracepoint.kind == Kind::tracepoint && tracepoint.form != catalog::Form::log};
     for (const auto& argument : tracepoint.arguments)
       layout.labels.emplace_back(label_for(argument.name));
@@ -188,6 +191,11 @@ class TextFormatter : public Formatter {
         continue;
       }
       char* start = put(line.at, layout.labels[i]);
+      if (const std::string_view name = layout.names.of(event, i); !name.empty()) {
+        in.number();
+        line.end_column(start, start + name.copy(start, name.size()), kValueWidth);
+        continue;
+      }
       line.end_column(start, put_text_value(start, event.tracepoint->arguments[i], in),
                       kValueWidth);
     }

@@ -1,17 +1,16 @@
-// spdk_trace_record leaves no mark where it was overrun, so the objects have to tell.
+// Some writers leave no mark where events were lost or switched off, so the objects have to tell.
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "formats/spdk/still_source.hpp"
+#include "formats/table/table.hpp"
 
 namespace shmtrace::input {
 
-/// For each lane, its gaps in time order. On a lane that `has_loss`, a begin on an open address or
-/// a step on an ended one implies a gap: at its longest silence since that address's last event.
-[[nodiscard]] std::vector<std::vector<spdk::Silence>> infer_gaps(model::Source& source,
-                                                                 const std::vector<bool>& has_loss,
-                                                                 const std::string& ends);
+/// The still source of `opened`, with the gaps that its Rules' witnesses show. It is the same
+/// source if there are none, or if it is a copy of one that was searched. `ends` is as in
+/// core::Query.
+[[nodiscard]] std::unique_ptr<model::Source> with_inferred_gaps(formats::Opened opened,
+                                                                const std::string& ends);
 
 }  // namespace shmtrace::input

@@ -39,10 +39,7 @@ File open_main(const std::string& path, model::Problems& problems, const OpenOpt
 }
 
 formats::Hints hints_for(const File& file, const OpenOptions& options) {
-  formats::Hints hints{.kernel_clock = options.kernel_clock,
-                       .find_gaps = [&](model::Source& source, const auto& has_loss) {
-                         return infer_gaps(source, has_loss, options.ends);
-                       }};
+  formats::Hints hints{.kernel_clock = options.kernel_clock};
   if (const std::optional<Segment> named = parse_segment_path(file.name())) {
     hints.label = {named->name, named->pid, named->shm_id};
   }
@@ -80,6 +77,10 @@ std::unique_ptr<model::Source> with_kernel_trace(std::unique_ptr<model::Source> 
   return format->add_to(std::move(trace), file, hints_for(file, options));
 }
 
+std::unique_ptr<model::Source> complete_still(Opened opened, const OpenOptions& options) {
+  return with_kernel_trace(with_inferred_gaps(std::move(opened), options.ends), options);
+}
+
 }  // namespace
 
 File open_content(const std::string& path, model::Problems& problems) {
@@ -98,15 +99,14 @@ std::unique_ptr<model::Source> open_trace(const std::string& path, model::Proble
 std::unique_ptr<model::Source> open_trace(File content, model::Problems& problems,
                                           const OpenOptions& options) {
   Opened opened = open_any(std::move(content), problems, options);
-  return with_kernel_trace(opened.live ? model::freeze(*opened.live) : std::move(opened.still),
-                           options);
+  if (opened.live) opened = {model::freeze(*opened.live), nullptr};
+  return complete_still(std::move(opened), options);
 }
 
 std::unique_ptr<model::LiveSource> open_live(const std::string& path, model::Problems& problems,
                                              const OpenOptions& options) {
   Opened opened = open_any(open_main(path, problems, options), problems, options);
-  if (!opened.live)
-    return std::make_unique<Ended>(with_kernel_trace(std::move(opened.still), options));
+  if (!opened.live) return std::make_unique<Ended>(complete_still(std::move(opened), options));
   if (options.kernel_trace.empty()) return std::move(opened.live);
   throw UsageError(
       spelled(Setting::kernel_trace) +

@@ -48,7 +48,7 @@ TEST_P(Layout, GivesEveryFieldAndLinksAChildToItsParent) {
     {"lcore":0,"tsc":1000,"ns":0,"name":"TCP_REQ_NEW","group":"nvmf_tcp","object":"0xa0","id":"r0",
      "args":{"qd":-3}},
     {"lcore":101,"tsc":1500,"ns":500,"name":"BDEV_IO_START","group":"bdev","owner":"b07",
-     "size":4096,"object":"0xb0","id":"i0","parent":"r0","args":{"ctx":"0xa0"}},
+     "size":4096,"size_unit":"blocks","object":"0xb0","id":"i0","parent":"r0","args":{"ctx":"0xa0"}},
     {"lcore":101,"tsc":3500,"ns":2500,"name":"BDEV_IO_DONE","group":"bdev","owner":"b07",
      "object":"0xb0","id":"i0","age_ns":2000},
     {"lcore":0,"tsc":4001,"ns":3001,"name":"TCP_REQ_COMPLETED","group":"nvmf_tcp","object":"0xa0",
