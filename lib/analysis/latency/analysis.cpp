@@ -9,12 +9,14 @@ model::LifeParts LatencyAnalysis::parts_for(const LatencyRequest& request) noexc
 }
 
 LatencyAnalysis::LatencyAnalysis(LatencyRequest request, std::shared_ptr<Grouping> grouping)
-    : request_(std::move(request)), grouping_(std::move(grouping)), layers_(request_.slowest) {}
+    : request_(std::move(request)), grouping_(std::move(grouping)), layers_(request_.slowest) {
+  if (grouping_ && grouping_->is_of_one_type()) relatives_.emplace();
+}
 
 LatencyAnalysis::LatencyAnalysis(core::Reader& reader, const LatencyRequest& request)
     : LatencyAnalysis(
           request, request.by.empty() ? nullptr : std::make_shared<Grouping>(reader, request.by)) {
-  if (!grouping_) return;
+  if (!grouping_ || relatives_) return;
   reader.label_with(
       [grouping = grouping_](const model::Event& event) { return grouping->group_of(event); });
 }
@@ -40,7 +42,7 @@ void LatencyAnalysis::take_other(const model::Event& event) {
 void LatencyAnalysis::add_extras(const model::Life& life, LayerTally& layer,
                                  const model::TimeScale& scale) {
   totals_.missing_waits.add(life);
-  if (grouping_) layer.group(life.label).add(life, scale);
+  if (grouping_) layer.group(relatives_ ? relatives_->group_of(life) : life.label).add(life, scale);
   if (life.outcome != model::Outcome::complete) return;
   if (request_.slowest != 0) layer.slowest.offer(life);
   if (request_.wants_heat_map) {
@@ -75,6 +77,7 @@ void LatencyAnalysis::consume(const core::Reader& reader, const model::Batch& ba
     has_selected_ = first != batch.events.end();
     if (has_selected_) totals_.first_tsc = first->life->begin_tsc;
   }
+  if (relatives_) relatives_->take(reader, batch, *grouping_);
   const model::TimeScale scale = reader.scale();
   const bool has_extras =
       reader.schema().has_waits() || grouping_ || request_.slowest != 0 || request_.wants_heat_map;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/latency/layers.hpp"
+#include "analysis/latency/relatives.hpp"
 #include "read/core/pass.hpp"
 
 namespace shmtrace::analysis {
@@ -39,6 +40,7 @@ class LatencyAnalysis : public core::Analysis {
 
   LatencyRequest request_;
   std::shared_ptr<Grouping> grouping_;  ///< Shared, so that all parts number the values alike.
+  std::optional<Relatives> relatives_;  ///< In place of Life::label, for a field of one type.
   LayerTallies layers_;
   Latencies totals_;
   bool has_selected_ = false;

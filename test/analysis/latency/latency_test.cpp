@@ -117,6 +117,37 @@ TEST_F(Latency, SplitsByAFieldAndSelectsWholeObjects) {
   EXPECT_THAT(wrong.err, HasSubstr("owner"));
 }
 
+TEST_F(Latency, SplitsInBucketsAndByTheFieldOfAChildOrParent) {
+  const std::uint32_t seek =
+      trace_.define("BDEV_SEEK", catalog::Role::step, 'i', {{"by", catalog::Type::signed_integer}});
+  const std::array owners = {trace_.add_owner("client"), trace_.add_owner("disk0"),
+                             trace_.add_owner("disk1")};
+  for (std::uint64_t i = 0; i < 4; ++i) {
+    trace_.event(0, 1000 * i + 1, trace_.req_new,
+                 {.object = 1, .size = 1000 * (i + 1), .owner = owners[0]});
+    trace_.event(0, 1000 * i + 2, trace_.io_start,
+                 {.object = 2, .numbers = {1}, .owner = owners[1 + i / 3]});
+    trace_.event(0, 1000 * i + 3, seek, {2, {10 * i - 11}});
+    trace_.event(0, 1000 * i + 4, trace_.io_done, {2});
+    trace_.event(0, 1000 * i + 5, trace_.req_done, {1});
+  }
+  const auto counts = [&](const std::string& by, bool is_of_child) {
+    const Json document = latency({"--by", by});
+    const Json layer = is_of_child ? layer_of(document, "i", "r") : layer_of(document, "r");
+    std::string text;
+    for (const Json& group : layer["groups"])
+      text += group["value"].dump() + "=" + group["total"]["count"].dump() + " ";
+    return text;
+  };
+  EXPECT_EQ(counts("size/2k", false), "0=2 2048=2 ");
+  EXPECT_EQ(counts("i_type.owner", false), R"("disk0"=3 "disk1"=1 )");
+  EXPECT_EQ(counts("r.owner", true), R"("client"=4 )");
+  EXPECT_EQ(counts("i.args.by/10", false), "-20=1 -10=1 0=1 10=1 ");
+  for (const char* wrong : {"size/0", "size/", "size/x", "owner/2", "bdev.owner", "r.by"}) {
+    EXPECT_EQ(tool({"latency", "-f", "trace", "--by", wrong}).status, 2) << wrong;
+  }
+}
+
 TEST_F(Latency, SlowestShowsATimelineAcrossLayersAndAHandleThatSelectsIt) {
   for (std::uint64_t i = 1; i <= 9; ++i) nested(i * 100'000, i == 4 ? 50'000 : 100);
   const Json slowest = latency({"--slowest", "1"})["slowest"][0];
