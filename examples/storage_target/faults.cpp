@@ -4,6 +4,7 @@ namespace target {
 
 void Faults::pass(Stage stage, const Command& command, Continuation next) {
   if (stage != options_.slow_stage || command.number % options_.slow_every != 0) return next();
+  if (command.lba < options_.slow_first_lba || command.lba > options_.slow_last_lba) return next();
   held_.push_back({Clock::now() + std::chrono::nanoseconds(options_.slow_ns), next});
 }
 

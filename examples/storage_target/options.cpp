@@ -44,6 +44,7 @@ Faults; each poller numbers its I/Os from 1
                            reply   REQ_EXECUTED to REQ_COMPLETED
       --slow-by TIME     For this long (30us)
       --slow-every N     Only each Nth I/O (1)
+      --slow-lbas A-B    Only I/Os that start in these blocks, as on a worn part of a disk
       --hang N           The device never completes the Nth I/O
       --fail-every N     The device fails each Nth I/O with EIO
       --stall TIME       Block the poller for this long, while it parses the 100th I/O
@@ -108,6 +109,13 @@ void set_slow_stage(Options& options, const Given& given) {
   options.slow_stage = static_cast<Stage>(found - kNames.begin() + 1);
 }
 
+void set_slow_lbas(Options& options, const Given& given) {
+  const auto ends = shmtrace::split(given.text, '-');
+  if (ends.size() != 2) given.refuse("a range such as 60000-60500");
+  options.slow_first_lba = Given{given.flag, ends[0]}.number(0);
+  options.slow_last_lba = Given{given.flag, ends[1]}.number(options.slow_first_lba);
+}
+
 struct Flag {
   const char* name;
   char letter;
@@ -133,6 +141,7 @@ constexpr Flag kFlags[] = {
     {"slow",        0,   true,  set_slow_stage},
     {"slow-by",     0,   true,  [](Options& o, const Given& g) { o.slow_ns = g.time(); }},
     {"slow-every",  0,   true,  [](Options& o, const Given& g) { o.slow_every = g.number(1); }},
+    {"slow-lbas",   0,   true,  set_slow_lbas},
     {"hang",        0,   true,  [](Options& o, const Given& g) { o.hang = g.number(1); }},
     {"fail-every",  0,   true,  [](Options& o, const Given& g) { o.fail_every = g.number(1); }},
     {"stall",       0,   true,  [](Options& o, const Given& g) { o.stall_ns = g.time(); }},
@@ -164,8 +173,8 @@ std::uint64_t default_ring_size(std::size_t pollers) {
 
 void complete(Options& options, const std::vector<std::string_view>& seen) {
   const auto has = [&](std::string_view name) { return std::ranges::count(seen, name) != 0; };
-  if ((has("slow-by") || has("slow-every")) && !has("slow")) {
-    throw std::invalid_argument("--slow-by and --slow-every need --slow STAGE");
+  if ((has("slow-by") || has("slow-every") || has("slow-lbas")) && !has("slow")) {
+    throw std::invalid_argument("--slow-by, --slow-every and --slow-lbas need --slow STAGE");
   }
   if (has("stall-every") && !has("stall")) {
     throw std::invalid_argument("--stall-every needs --stall TIME");

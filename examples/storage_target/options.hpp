@@ -31,6 +31,8 @@ struct Options {
   Stage slow_stage = Stage::none;
   std::uint64_t slow_ns = 30'000;
   std::uint64_t slow_every = 1;
+  std::uint64_t slow_first_lba = 0;
+  std::uint64_t slow_last_lba = UINT64_MAX;
   std::uint64_t hang = 0;
   std::uint64_t fail_every = 0;
   std::uint64_t stall_ns = 0;

@@ -68,11 +68,13 @@ std::map<Subject, Distribution> durations_of(const MeasuredRun& run) {
 struct Gauged {
   std::string_view name;
   unsigned per_mille;
+  unsigned worst_per_mille;  ///< The percentile of the baselines that it is held to.
   std::uint64_t least_count;
   double allowance;  ///< How many times the spread and the tolerance it may move.
 };
-/// A machine's other work moves the tail of a run much more than its median.
-constexpr std::array<Gauged, 2> kGauged = {{{"p50", 500, 20, 1}, {"p99", 990, 1000, 4}}};
+/// A machine's other work delays a share of the objects that differs severalfold from run to run,
+/// and p99 leaps when that share crosses 1%.
+constexpr std::array<Gauged, 2> kGauged = {{{"p50", 500, 500, 20, 1}, {"p99", 990, 998, 1000, 3}}};
 
 /// `deviations` standard deviations of rank above the percentile.
 std::uint64_t percentile_of(const Distribution& values, unsigned per_mille, double deviations = 0) {
@@ -90,7 +92,7 @@ Check limit_from(const std::vector<const Distribution*>& baselines, const Gauged
   double worst = 0;
   for (const Distribution* values : baselines) {
     check.baselines_ns.push_back(percentile_of(*values, gauged.per_mille));
-    worst = std::max(worst, static_cast<double>(percentile_of(*values, gauged.per_mille, 3)));
+    worst = std::max(worst, static_cast<double>(percentile_of(*values, gauged.worst_per_mille, 3)));
   }
   const auto [least, most] = std::ranges::minmax(check.baselines_ns);
   const double room =

@@ -15,6 +15,15 @@
 namespace shmtrace::analysis {
 namespace {
 
+/// A damaged trace may hold any time. This never wraps, and leaves room for sums.
+std::int64_t bounded_offset_ns(const model::TimeScale& scale, std::uint64_t tsc) noexcept {
+  const std::uint64_t ticks = std::max(tsc, scale.origin()) - std::min(tsc, scale.origin());
+  constexpr std::uint64_t kMostSeconds = 1'000'000'000;
+  const bool is_far = __uint128_t{ticks} >= __uint128_t{scale.rate()} * kMostSeconds;
+  const auto ns = static_cast<std::int64_t>(is_far ? kMostSeconds * kNsPerSecond : scale.ns(ticks));
+  return tsc >= scale.origin() ? ns : -ns;
+}
+
 double level_of(const model::Event& event) {
   const std::uint64_t bits = event.number(0);
   const catalog::Type type = event.tracepoint->arguments[0].type;
@@ -53,7 +62,7 @@ class ActivityTally {
   struct ThreadsCell {
     ThreadsInterval totals;
     std::int64_t stalled_threads = 0;
-    std::int64_t stalled_ns = 0;
+    std::uint64_t stalled_ns = 0;  ///< It wraps where more stalls end than begin.
     std::int64_t gaps_begun = 0;
     std::int64_t gaps_ended = 0;
   };
@@ -62,9 +71,8 @@ class ActivityTally {
     const std::int64_t interval = ns / interval_ns_ - (ns % interval_ns_ < 0 ? 1 : 0);
     return {interval, static_cast<std::uint64_t>(ns - interval * interval_ns_)};
   }
-  /// A damaged trace may hold any time.
   [[nodiscard]] std::int64_t ns_of(std::uint64_t tsc) const noexcept {
-    return std::clamp<std::int64_t>(reader_.scale().offset_ns(tsc), INT64_MIN / 4, INT64_MAX / 4);
+    return bounded_offset_ns(reader_.scale(), tsc);
   }
   /// Also makes the intervals reach it.
   Moment reach(std::uint64_t tsc);
@@ -152,7 +160,7 @@ void ActivityTally::add_stall(const model::Event& event) {
   for (const auto& [moment, sign] : {std::pair(start, 1), {reach(event.tsc), -1}}) {
     ThreadsCell& cell = threads_[moment.interval];
     cell.stalled_threads += sign;
-    cell.stalled_ns += sign * (interval_ns_ - static_cast<std::int64_t>(moment.offset_ns));
+    cell.stalled_ns += static_cast<std::uint64_t>(sign) * (interval_ns_ - moment.offset_ns);
   }
 }
 
@@ -253,7 +261,8 @@ std::uint64_t selected_span_ns(const core::TraceSet& traces, const core::Query& 
       const bool is_shown = event.life != nullptr || event.kind == model::Kind::stall ||
                             event.tracepoint->form == catalog::Form::gauge;
       if (!event.is_selected || !is_shown) continue;
-      first = std::min(first, event.tsc);
+      const std::uint64_t ticks = event.kind == model::Kind::stall ? event.number(0) : 0;
+      first = std::min(first, event.tsc - std::min(event.tsc, ticks));
       last = std::max(last, event.tsc);
     }
     for (const model::Life* life : batch.finished) {
@@ -262,7 +271,9 @@ std::uint64_t selected_span_ns(const core::TraceSet& traces, const core::Query& 
       last = std::max(last, life->last_tsc);
     }
   }
-  return reader.scale().ns(last - std::min(first, last));
+  return first > last ? 0
+                      : static_cast<std::uint64_t>(bounded_offset_ns(reader.scale(), last) -
+                                                   bounded_offset_ns(reader.scale(), first));
 }
 
 Activity measure_activity(const core::TraceSet& traces, const core::Query& query,

@@ -27,8 +27,14 @@ Condition name_term(const Table& table, const Term& term) {
   if (term.column == Table::kLcore) {
     condition.process = static_cast<std::uint32_t>(column.values[term.low] >> 32);
     condition.equals = column.values[term.low] & UINT32_MAX;
+    for (const model::Stream& thread : table.reader.streams()) {
+      const bool is_it =
+          table.lcore_codes[thread.index] == term.low && thread.kind == model::ThreadKind::named;
+      if (is_it) condition.word = thread.name;
+    }
   } else if (!term.is_range) {
     condition.equals = value(term.low);
+    condition.word = word_for(table.reader.schema(), column.key, column.values[term.low]);
   } else {
     if (term.low != 0) condition.min = value(term.low);
     if (term.high + 1 != column.values.size()) condition.max = value(term.high);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/number_names.hpp"
+
 namespace shmtrace::analysis::why {
 namespace {
 
@@ -181,6 +183,21 @@ Condition condition_on(const model::Schema& schema, FieldKey key) {
     condition.layer = layer_name(schema, static_cast<std::uint16_t>(key.source), key.parent_type);
   }
   return condition;
+}
+
+std::string word_for(const model::Schema& schema, FieldKey key, std::uint64_t bits) {
+  if (key.kind != FieldKind::argument) return "";
+  const model::NumberNames names(schema.tracepoints()[key.source]);
+  const model::Tracepoint of_numbers{};
+  const std::vector<std::uint64_t> payload(key.argument + 1,
+                                           from_sortable(argument_of(schema, key).type, bits));
+  model::Event event{};
+  event.tracepoint = &of_numbers;
+  event.payload = payload.data();
+  event.payload_words = static_cast<std::uint16_t>(payload.size());
+  const std::string_view word = names.of(event, key.argument);
+  event.owner = 1;
+  return std::string(word == names.of(event, key.argument) ? word : "");
 }
 
 FieldValue value_of(const model::Schema& schema, FieldKey key, std::uint64_t bits,

@@ -72,5 +72,7 @@ class FieldReader {
 [[nodiscard]] Condition condition_on(const model::Schema& schema, FieldKey key);
 [[nodiscard]] FieldValue value_of(const model::Schema& schema, FieldKey key, std::uint64_t bits,
                                   const Texts& texts);
+/// What a format calls the number, if it calls it the same under every owner.
+[[nodiscard]] std::string word_for(const model::Schema& schema, FieldKey key, std::uint64_t bits);
 
 }  // namespace shmtrace::analysis::why

@@ -31,6 +31,7 @@ struct Condition {
   std::optional<LayerName> layer = {};
   std::string event = {};     ///< Of `times`.
   std::uint32_t process = 0;  ///< Of `lcore`.
+  std::string word = {};      ///< For people, beside `equals`: a thread's name, or an opcode's.
   FieldValue equals = {};
   FieldValue min = {};
   FieldValue max = {};

@@ -45,6 +45,7 @@ std::string condition_text(const Condition& condition, const model::TimeScale& s
   const std::string name = condition.field + " ";
   if (is_set(condition.equals)) {
     return name + analysis::text_of(condition.equals) +
+           (condition.word.empty() ? "" : " (" + condition.word + ")") +
            (condition.process != 0 ? fmt::format(" of process {}", condition.process) : "");
   }
   if (!is_set(condition.min)) return name + analysis::text_of(condition.max) + " or less";
@@ -66,7 +67,9 @@ std::string clauses_of(const Finding& finding, const model::TimeScale& scale) {
                              : is_of_inner_layer(condition, finding)
                                  ? "whose " + condition.layer->type.title + " has "
                                  : "with ";
-    clauses.push_back(lead + condition_text(condition, scale));
+    const bool comes_first = lead == "with " || lead == "on ";
+    clauses.insert(comes_first ? clauses.begin() : clauses.end(),
+                   lead + condition_text(condition, scale));
   }
   return join(clauses, " and ");
 }
@@ -94,12 +97,16 @@ std::string standstill_sentence(const Finding& finding, const model::TimeScale& 
 }
 
 std::string when_text(const analysis::Episodes& episodes, const model::TimeScale& scale) {
+  std::vector<analysis::Episodes::Span> spans = episodes.longest;
+  std::ranges::stable_sort(spans, std::greater(),
+                           [](const auto& span) { return span.end_tsc - span.start_tsc; });
   std::vector<std::string> times;
-  for (const analysis::Episodes::Span& span : episodes.longest) {
+  for (const analysis::Episodes::Span& span : spans) {
     if (times.size() < 3) times.push_back(time_text(scale, span.start_tsc));
   }
-  const std::uint64_t more = episodes.count - times.size();
-  return "At " + join(times, ", ") + (more != 0 ? fmt::format(" and {} more.", more) : ".");
+  if (times.size() <= 1) return "At " + join(times, "") + ".";
+  return "The longest at " + times[0] + ", then at " + join(std::span(times).subspan(1), " and ") +
+         ".";
 }
 
 std::string few_sentence(const Remark& remark) {
@@ -170,13 +177,12 @@ std::string finding_sentence(const Finding& finding, const model::TimeScale& sca
   }
 }
 
-std::string evidence_sentence(const Finding& finding) {
-  return fmt::format(
-      "{} of the tail's excess. {} of the tail {}, against {} of the rest; {} there, against {}.",
-      rough_percent(finding.share), rough_percent(finding.prevalence.tail),
-      finding.kind <= Finding::Kind::burst ? "waited then" : "has this",
-      rough_percent(finding.prevalence.rest), format_duration(finding.marked_ns),
-      format_duration(finding.unmarked_ns));
+std::string comparison_sentence(const Finding& finding) {
+  return fmt::format("{} of the tail {}, against {} of the rest; {} there, against {}.",
+                     rough_percent(finding.prevalence.tail),
+                     finding.kind <= Finding::Kind::burst ? "waited then" : "has this",
+                     rough_percent(finding.prevalence.rest), format_duration(finding.marked_ns),
+                     format_duration(finding.unmarked_ns));
 }
 
 std::vector<std::string> finding_details(const Finding& finding, const model::TimeScale& scale) {

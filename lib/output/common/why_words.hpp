@@ -19,8 +19,8 @@ namespace shmtrace::output {
 [[nodiscard]] std::string tail_sentence(const analysis::Tail& tail);
 [[nodiscard]] std::string finding_sentence(const analysis::Finding& finding,
                                            const model::TimeScale& scale);
-/// "51% of the tail's excess. 61% of the tail has this, against …"
-[[nodiscard]] std::string evidence_sentence(const analysis::Finding& finding);
+/// "61% of the tail has this, against 12% of the rest; 532 us there, against 83 us."
+[[nodiscard]] std::string comparison_sentence(const analysis::Finding& finding);
 /// When it happened, its cause in the kernel, and what goes with it: a line each.
 [[nodiscard]] std::vector<std::string> finding_details(const analysis::Finding& finding,
                                                        const model::TimeScale& scale);

@@ -102,7 +102,8 @@ std::string waterfall_row(const analysis::Timeline& timeline, const std::string&
     const std::string duration =
         format_duration(scale.ns(event.tsc - std::min(event.tsc, from->tsc)));
     const std::string title = from->name + " → " + event.name + ": " + duration;
-    const bool is_longest = from->tsc == wait.start_tsc && event.tsc == wait.end_tsc;
+    const bool is_longest =
+        id == wait.to_id && from->tsc <= wait.start_tsc && event.tsc == wait.end_tsc;
     markup += axis.bar(is_longest         ? "longest"
                        : ++stage % 2 != 0 ? "odd"
                                           : "even",

@@ -37,7 +37,7 @@ std::string layer_link(const analysis::Latencies& latencies, const analysis::Pla
 
 std::string finding_item(const Report& report, std::size_t index) {
   const Finding& finding = report.diagnosis.findings[index];
-  std::string details;
+  std::string details = html(comparison_sentence(finding)) + " ";
   for (const std::string& line : finding_details(finding, report.diagnosis.scale)) {
     details += sentence_html(line) + " ";
   }
@@ -73,9 +73,10 @@ std::string comparison_rows(const Finding& finding) {
   const analysis::Prevalence& parts = finding.prevalence;
   return row("Requests in the tail that " + verb, rough_percent(parts.tail), parts.tail, true) +
          row("Other requests that " + verb, rough_percent(parts.rest), parts.rest, false) +
-         row("Their mean time in " + place, format_duration(finding.marked_ns), marked / longest,
-             true) +
-         row("That of all others", format_duration(finding.unmarked_ns), unmarked / longest, false);
+         row("Mean time in " + place + " if so", format_duration(finding.marked_ns),
+             marked / longest, true) +
+         row("Mean time there if not", format_duration(finding.unmarked_ns), unmarked / longest,
+             false);
 }
 
 }  // namespace

@@ -176,10 +176,13 @@ std::string over_time_section(const Report& report) {
     markup += "<section><h3>Gauges</h3>" + panels.markup() + "</section>\n";
   }
   if (markup.empty()) return "<section>No object is complete.</section>";
-  return "<p class=faint>Red bands are when a finding struck, and amber ones are losses. "
-         "<code>shmtrace "
-         "timeline</code> has every layer and gauge.</p>" +
-         markup;
+  const auto has = [&](const char* style) {
+    return markup.find(fmt::format("class=\"{}\"", style)) != std::string::npos;
+  };
+  return fmt::format(
+      "<p class=faint>{}{}<code>shmtrace timeline</code> has every layer and gauge.</p>{}",
+      has("episode") ? "Red bands are when a finding struck. " : "",
+      has("loss") ? "Amber bands are losses. " : "", markup);
 }
 
 }  // namespace shmtrace::output

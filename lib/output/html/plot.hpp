@@ -30,7 +30,7 @@ inline constexpr double kPlotWidth = kChartWidth - kPlotLeft - 30;
   for (int exponent = 0; exponent < 20; exponent += stride) {
     for (const double factor : {1, 2, 5}) {
       const double value = factor * std::pow(10, exponent);
-      if (value >= least && value <= most && (factor == 1 || decades < 2)) ticks.push_back(value);
+      if (value >= least && value <= most && (factor == 1 || decades < 2.1)) ticks.push_back(value);
     }
   }
   return ticks;

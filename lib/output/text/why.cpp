@@ -12,9 +12,9 @@ namespace {
 
 std::string finding_paragraph(const analysis::Finding& finding, std::size_t number,
                               const model::TimeScale& scale, const std::string& dump_command) {
-  std::string text =
-      fmt::format("\n{}. {}\n   {}\n", number, escaped(finding_sentence(finding, scale)),
-                  evidence_sentence(finding));
+  std::string text = fmt::format("\n{}. {}\n   {} of the tail's excess. {}\n", number,
+                                 escaped(finding_sentence(finding, scale)),
+                                 rough_percent(finding.share), comparison_sentence(finding));
   for (const std::string& line : finding_details(finding, scale))
     text += "   " + escaped(line) + "\n";
   if (finding.example) text += "   " + example_command(dump_command, *finding.example) + "\n";
