@@ -40,7 +40,9 @@ Log::Log(const std::string& path, SlowSync slow)
       file_(create(path)),
       owner_(kFile, path),
       slow_(slow),
-      committer_([this](const std::stop_token& stop) { commit_until(stop); }) {}
+      committer_([this](const std::stop_token& stop) { commit_until(stop); }) {
+  is_ready_.wait();
+}
 
 void Log::append(const shmtrace::Owner& client, std::uint32_t sequence, std::string_view record) {
   const std::uint64_t write = shmtrace::key(client, sequence);
@@ -69,7 +71,8 @@ std::uint64_t Log::commits() {
 
 void Log::commit_until(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "committer");
-  shmtrace::attach_thread(0);
+  shmtrace::attach_thread(0);  // Or the first commit would pay for the ring.
+  is_ready_.count_down();
   std::unique_lock lock(mutex_);
   while (!failure_ && has_records_.wait(lock, stop, [&] { return records_ != 0; })) {
     const std::uint64_t commit = filling_++;

@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
+#include <latch>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -19,7 +20,7 @@ namespace wal {
 /// Makes the fdatasync of one commit take longer, as a disk sometimes does.
 struct SlowSync {
   std::uint64_t commit = 0;  ///< From 1; 0 for none.
-  std::chrono::nanoseconds delay = std::chrono::milliseconds(50);
+  std::chrono::nanoseconds delay = std::chrono::milliseconds(200);
 };
 
 /// Each record is its length in 4 bytes, then its bytes. Commits reach the disk in order.
@@ -51,6 +52,7 @@ class Log {
   std::string bytes_;
   std::uint32_t records_ = 0;
   std::exception_ptr failure_;
+  std::latch is_ready_{1};
   std::jthread committer_;  ///< Last, so that it stops first.
 };
 

@@ -19,10 +19,10 @@ namespace {
 constexpr const char* kUsage = R"(Usage: wal_engine [OPTION...] FILE
 Appends to the write-ahead log FILE, which must not exist yet.
 
-  -c, --clients N      threads that append, up to 200 (4)
+  -c, --clients N      threads that append, up to 32 (4)
   -n, --writes N       records of each client (200)
   -s, --slow-sync N    make the fdatasync of commit N slow
-  -d, --delay TIME     by this much (50ms)
+  -d, --delay TIME     by this much (200ms)
 
 Example:
   shmtrace_record -f wal.trace -- wal_engine --slow-sync 100 wal.log
@@ -55,7 +55,7 @@ Options parse_options(int argc, char** argv) {
                                                     {"help", no_argument, nullptr, 'h'}}};
   Options options;
   for (int flag = 0; (flag = getopt_long(argc, argv, "c:n:s:d:h", kFlags.data(), nullptr)) != -1;) {
-    if (flag == 'c') options.clients = count_of("--clients", optarg, 200);
+    if (flag == 'c') options.clients = count_of("--clients", optarg, 32);
     if (flag == 'n') options.writes = count_of("--writes", optarg, UINT32_MAX);
     if (flag == 's') options.slow.commit = count_of("--slow-sync", optarg, UINT32_MAX);
     if (flag == 'd') {
@@ -72,6 +72,7 @@ Options parse_options(int argc, char** argv) {
 void run_client(Log& log, std::uint32_t number, std::uint32_t writes) {
   const std::string name = "client " + std::to_string(number);
   pthread_setname_np(pthread_self(), name.c_str());
+  shmtrace::attach_thread(number);
   const shmtrace::Owner client{kClient, name};
   for (std::uint32_t sequence = 0; sequence < writes; ++sequence) {
     log.append(client, sequence, name + " sets key " + std::to_string(sequence));
@@ -79,7 +80,7 @@ void run_client(Log& log, std::uint32_t number, std::uint32_t writes) {
 }
 
 void run(const Options& options) {
-  const shmtrace::Tracer tracer{{.name = "wal", .enable = "wal"}};
+  const shmtrace::Tracer tracer{{.name = "wal", .enable = "wal", .ring_size = 1 << 20}};
   if (!tracer) std::fprintf(stderr, "wal_engine: running untraced: %s\n", tracer.error().c_str());
   Log log(options.path, options.slow);
   std::vector<std::future<void>> clients;

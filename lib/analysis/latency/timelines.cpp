@@ -54,7 +54,7 @@ class TimelineDraft {
     if (timeline_.awaited.size() == Timeline::kMostEvents) return;
     const model::Schema& schema = reader_.schema();
     timeline_.awaited.push_back({name_object(schema, awaited.id, awaited.begin_tsc),
-                                 type_name(schema, awaited.id.type()),
+                                 type_name(schema, awaited.id.type()), awaited.address,
                                  schema.name_of(awaited.waiter)});
   }
 

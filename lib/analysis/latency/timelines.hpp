@@ -51,6 +51,7 @@ struct Timeline {
   struct Awaited {
     ObjectName name = {};
     TypeName type = {};
+    std::uint64_t object = 0;
     std::string waiter = {};  ///< An id.
   };
 

@@ -139,8 +139,11 @@ std::vector<std::string> findings(const analysis::Timeline& timeline,
       waits.emplace_back("and more");
       break;
     }
-    waits.push_back(
-        fmt::format("{} waited for {} {}", awaited.waiter, awaited.type.title, awaited.name.id));
+    // A small one is the application's own count, and a large one an address or a key.
+    const std::string value =
+        awaited.object <= UINT32_MAX ? std::to_string(awaited.object) : hex(awaited.object);
+    waits.push_back(fmt::format("{} waited for {} {} ({})", awaited.waiter, awaited.type.title,
+                                value, awaited.name.id));
   }
   if (!waits.empty()) sentences.push_back("Waits: " + join(waits, "; ") + ".");
   for (const analysis::Timeline::Stalled& stalled : timeline.stalled) {

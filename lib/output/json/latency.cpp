@@ -82,6 +82,7 @@ Json timeline_json(const analysis::Timeline& timeline, const analysis::Latencies
     json["waits_for"].push_back({{"id", awaited.name.id},
                                  {"handle", awaited.name.handle},
                                  {"type", awaited.type.name},
+                                 {"object", hex(awaited.object)},
                                  {"waiter", awaited.waiter}});
   }
   json["stalled"] = Json::array();

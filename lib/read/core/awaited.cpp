@@ -12,6 +12,7 @@ AwaitedSearch::Node& AwaitedSearch::node_of(const model::Life& life) {
   if (node.id != life.id) {
     node.id = life.id;
     node.begin_tsc = life.begin_tsc;
+    node.address = life.address;
     node.marks.clear();
     node.edges.clear();
   }
@@ -27,7 +28,8 @@ void AwaitedSearch::spread(model::ObjectId from, Edge first, Mark mark) {
     mark.depth = depth + 1;
     node.marks.push_back(mark);
     if (edge.is_wait) {
-      found_.push_back({mark.root, node.id, node.begin_tsc, before, mark.depth, mark.since_tsc});
+      found_.push_back(
+          {mark.root, node.id, node.begin_tsc, node.address, before, mark.depth, mark.since_tsc});
     }
     for (const Edge& next : node.edges) queue.emplace_back(node.id, next, mark.depth);
   }

@@ -16,6 +16,7 @@ struct Awaited {
   std::size_t root;
   model::ObjectId id;
   std::uint64_t begin_tsc;
+  std::uint64_t address;
   model::ObjectId waiter;
   std::uint32_t depth;      ///< How many waits and parents lead to it from the root.
   std::uint64_t since_tsc;  ///< From when it held the root up.
@@ -55,6 +56,7 @@ class AwaitedSearch {
   struct Node {
     model::ObjectId id{};  ///< None once it has finished.
     std::uint64_t begin_tsc = 0;
+    std::uint64_t address = 0;
     std::vector<Mark> marks;  ///< The roots that lead to it.
     std::vector<Edge> edges;  ///< To its children, and to what it waits for.
   };

@@ -89,11 +89,13 @@ TEST_F(Waits, LeadThroughWhatWasInFlightAndNoFurtherBack) {
   EXPECT_THAT(family_of("w0"), ElementsAre("c1", "c2", "s1", "s2", "w0"));
   const Json timeline = timeline_of("w0");
   EXPECT_EQ(timeline["waits_for"], Json::parse(R"([
-    {"id":"c2","handle":"c@150","type":"c_type","waiter":"w0"},
-    {"id":"c1","handle":"c@50","type":"c_type","waiter":"c2"}])"));
+    {"id":"c2","handle":"c@150","type":"c_type","object":"0x3","waiter":"w0"},
+    {"id":"c1","handle":"c@50","type":"c_type","object":"0x2","waiter":"c2"}])"));
   EXPECT_EQ(timeline["longest_wait"], Json::parse(R"(
     {"from":"WRITE_WAITS","to":"SYNC_NEW","from_id":"w0","to_id":"s1","ns":788})"));
   EXPECT_EQ(timeline["events"].size(), 13U);
+  EXPECT_THAT(tool({"latency", "-f", "trace", "--slowest", "100"}).out,
+              HasSubstr("Waits: w0 waited for c_type 3 (c2); c2 waited for c_type 2 (c1).\n"));
 }
 
 TEST_F(Waits, InACycleEnd) {

@@ -206,22 +206,21 @@ TEST_F(Sites, AreListedBeforeTheyRunAndSwitchedAndFilteredByName) {
 
 TEST_F(Sites, EachWriteThatASlowSyncDelayedEndsInThatSync) {
   const Result recorded = run({program("shmtrace_record"), "-q", "-f", "out", "--",
-                               program("wal_engine"), "-n", "8", "-s", "3", "-d", "200ms", "log"});
+                               program("wal_engine"), "-n", "8", "-s", "3", "-d", "20ms", "log"});
   ASSERT_EQ(recorded.status, 0) << recorded;
-  const Json sync = tool_jsonl({"objects", "-f", "out", "--type", "sync"}).at(2);
-  const auto end_ns = sync["begin_ns"].get<double>() + sync["duration_ns"].get<double>();
+  const Json sync_end = named(tool_jsonl({"-f", "out"}), "sync_END").at(2);
   int delayed = 0;
   const Json latency = tool_json({"latency", "-f", "out", "--slowest", "100"});
   for (const Json& slow : latency["slowest"]) {
-    // It was queued well before the sync's end, and was done after it.
-    const auto begin_ns = slow["begin_ns"].get<double>();
-    if (slow["type"] != "write" || begin_ns + slow["latency_ns"].get<double>() < end_ns ||
-        begin_ns > end_ns - 150e6) {
-      continue;
-    }
+    // Those of the slow commit, and those that queued behind it.
+    const auto is_delayed = [&](const Json& event) {
+      return event["name"] == "WRITE_QUEUED" && event["tsc"] < sync_end["tsc"] &&
+             (event["args"]["commit"] == "0x3" || event["args"]["commit"] == "0x4");
+    };
+    if (std::ranges::none_of(slow["events"], is_delayed)) continue;
     ++delayed;
     EXPECT_TRUE(std::ranges::any_of(slow["events"], [&](const Json& event) {
-      return event["name"] == "sync_END" && event["id"] == sync["id"];
+      return event["name"] == "sync_END" && event["id"] == sync_end["id"];
     })) << slow;
   }
   EXPECT_GE(delayed, 1);
