@@ -28,6 +28,19 @@ void expect_known_events(const std::vector<Json>& events) {
   EXPECT_EQ(named(events, "MARK").at(0)["text"], "three served");
 }
 
+/// What segments can describe since version 1.1.
+void expect_sites_and_waits(const std::string& path) {
+  const std::vector<Json> events = tool_jsonl({"-f", path});
+  EXPECT_EQ(named(events, "LOG").at(0)["text"], "log0 has 7% left");
+  EXPECT_EQ(named(events, "queued").at(0)["args"]["value"], -2);
+  EXPECT_EQ(named(events, "flush_BEGIN").at(0)["parent"], "g1");
+  EXPECT_EQ(named(events, "sync_BEGIN").at(0)["parent"], "_0");
+  const std::vector<Json> batches = tool_jsonl({"objects", "-f", path, "--type", "batch"});
+  EXPECT_EQ(batches.at(0)["waits_for"], Json::array({batches.at(1)["handle"]}));
+  EXPECT_THAT(tool({"events", "--format", "-f", path}).out,
+              testing::HasSubstr("remote parent request"));
+}
+
 void expect_whole(const std::string& path) {
   SCOPED_TRACE(path);
   const std::vector<Json> events = tool_jsonl({"-f", path});
@@ -58,9 +71,11 @@ void expect_all_whole() {
 class Files : public Sandbox {
  protected:
   static void expect_readable_output_of(const std::string& application) {
-    const Result result = shell(source_path("test/end_to_end/compatibility/write-files.sh ") + application);
+    const Result result =
+        shell(source_path("test/end_to_end/compatibility/write-files.sh ") + application);
     ASSERT_EQ(result.status, 0) << result;
     expect_all_whole();
+    expect_sites_and_waits("recording");
   }
 };
 
@@ -74,6 +89,12 @@ TEST_F(Files, EverySavedVersionReadsWhole) {
     ++archives;
   }
   EXPECT_GE(archives, 2);
+}
+
+TEST_F(Files, SavedScopesWaitsGaugesAndLogsKeepTheirMeaning) {
+  const std::string archive = "test/end_to_end/compatibility/files/segment-1.1-x86_64.tar.zst";
+  ASSERT_EQ(run({"tar", "-xf", source_path(archive)}).status, 0);
+  for (const char* path : {"segment", "recording", "circular"}) expect_sites_and_waits(path);
 }
 
 TEST_F(Files, TodaysWriterHasTheSameContent) {

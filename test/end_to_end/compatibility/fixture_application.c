@@ -16,6 +16,20 @@ SHMTRACE_DEFINE(io_start, store, "IO_START", SHMTRACE_BEGINS(io), SHMTRACE_PAREN
 SHMTRACE_DEFINE(io_done, store, "IO_DONE", SHMTRACE_ENDS(io));
 SHMTRACE_DEFINE(tick, store, "TICK", SHMTRACE_NO_OBJECT, SHMTRACE_U32(number));
 
+SHMTRACE_OBJECT_TYPE(batch, "batch", 'g');
+SHMTRACE_DEFINE(batch_new, store, "BATCH_NEW", SHMTRACE_BEGINS(batch),
+                SHMTRACE_REMOTE_PARENT(call, request), SHMTRACE_WAITS_FOR(previous, batch));
+
+/* Since version 1.1. */
+__attribute__((no_instrument_function)) static void describe(shmtrace_owner owner) {
+  SHMTRACE(batch_new, {.object = 1}, 9, 2);
+  SHMTRACE(batch_new, {.object = 2}, 9, 1);
+  SHMTRACE_SCOPE_IN(store, "flush", batch, 2);
+  SHMTRACE_SCOPE(store, "sync");
+  SHMTRACE_GAUGE(store, "queued", {.owner = owner}, -2);
+  SHMTRACE_LOG(store, "%s has %d%% left", "log0", 7);
+}
+
 static void submit(uint64_t tag) {
   SHMTRACE(io_start, {.object = 0x1000}, tag);
   SHMTRACE(io_done, {.object = 0x1000});
@@ -49,6 +63,7 @@ __attribute__((no_instrument_function)) int main(void) {
   for (const uint64_t start = shmtrace_now(); shmtrace_now() - start < 1000;) continue;
   shmtrace_heartbeat();
   shmtrace_mark("three served");
+  describe(owner);
   shmtrace_filter("REQUEST_DONE", "status < 0");
   shmtrace_stop();
 }
