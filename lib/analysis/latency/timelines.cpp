@@ -51,7 +51,6 @@ class TimelineDraft {
   }
 
   void add_awaited(const core::Awaited& awaited) {
-    if (timeline_.awaited.size() == Timeline::kMostEvents) return;
     const model::Schema& schema = reader_.schema();
     timeline_.awaited.push_back({name_object(schema, awaited.id, awaited.begin_tsc),
                                  type_name(schema, awaited.id.type()), awaited.address,
@@ -194,10 +193,11 @@ std::vector<core::Awaited> find_awaited(const std::vector<SlowObject>& chosen,
     roots.emplace(object.id.bits(), roots.size());
     end_tsc = std::max(end_tsc, object.begin_tsc + object.ticks);
   }
-  core::AwaitedSearch search([&](const model::Event& begin) {
+  const auto root_of = [&](const model::Event& begin) {
     const auto root = roots.find(begin.id.bits());
     return root != roots.end() ? std::optional(root->second) : std::nullopt;
-  });
+  };
+  core::AwaitedSearch search(root_of, Timeline::kMostEvents);
   core::Reader reader(first_pass.traces(), first_pass.query().widened());
   for (model::Batch batch; reader.next(batch) && !batch.events.empty();) {
     search.take(batch);

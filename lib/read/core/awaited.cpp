@@ -25,6 +25,7 @@ void AwaitedSearch::spread(model::ObjectId from, Edge first, Mark mark) {
     const auto [before, edge, depth] = queue.front();
     Node& node = nodes_[edge.to.slot];
     if (!is_open(edge.to) || std::ranges::count(node.marks, mark.root, &Mark::root) != 0) continue;
+    if (edge.is_wait && counts_[mark.root]++ >= most_per_root_) continue;
     mark.depth = depth + 1;
     node.marks.push_back(mark);
     if (edge.is_wait) {
@@ -54,6 +55,7 @@ void AwaitedSearch::begin(const model::Event& event) {
   const Known object{event.life->slot, event.id};
   Node& node = node_of(*event.life);
   if (const std::optional<std::size_t> root = root_of_(event)) {
+    counts_.resize(std::max(counts_.size(), *root + 1));
     node.marks.push_back({*root, object, 0, event.tsc});
   }
   if (!event.parent) return;

@@ -29,7 +29,8 @@ class AwaitedSearch {
   /// Gives the number of the root that a begin starts, if it starts one.
   using RootOf = std::function<std::optional<std::size_t>(const model::Event& begin)>;
 
-  explicit AwaitedSearch(RootOf root_of) : root_of_(std::move(root_of)) {}
+  explicit AwaitedSearch(RootOf root_of, std::size_t most_per_root = SIZE_MAX)
+      : root_of_(std::move(root_of)), most_per_root_(most_per_root) {}
 
   /// Takes every batch of a pass.
   void take(const model::Batch& batch);
@@ -68,7 +69,9 @@ class AwaitedSearch {
   [[nodiscard]] bool is_open(Known object) const { return nodes_[object.slot].id == object.id; }
 
   RootOf root_of_;
-  std::vector<Node> nodes_;  ///< By Life::slot.
+  std::size_t most_per_root_;
+  std::vector<std::size_t> counts_;  ///< Of `found_`, by root.
+  std::vector<Node> nodes_;          ///< By Life::slot.
   std::vector<Awaited> found_;
 };
 

@@ -119,10 +119,12 @@ std::string notice() {
   const abi::Identity& identity = session->config.identity;
   std::string name(field_text(identity.name));
   if (name.find(' ') != std::string::npos) name = in_quotes(name);
-  const std::string which = identity.shm_id >= 0 ? "-i " + std::to_string(identity.shm_id)
-                                                 : "-p " + std::to_string(identity.pid);
-  std::string text = "Tracepoint Group Mask " + hex(mask) + " specified.\nUse 'shmtrace -s " +
-                     name + " " + which +
+  // This runs in the application, where no program of ours could spell the flags.
+  const char* const command = "shmtrace -s ";                       // NOLINT(rules)
+  const char* const flag = identity.shm_id >= 0 ? " -i " : " -p ";  // NOLINT(rules)
+  const std::int64_t number = identity.shm_id >= 0 ? identity.shm_id : std::int64_t{identity.pid};
+  std::string text = "Tracepoint Group Mask " + hex(mask) + " specified.\nUse '" + command + name +
+                     flag + std::to_string(number) +
                      "' to capture a snapshot of events at runtime.\nOr copy " +
                      session->path.data() + " for offline analysis/debug.\n";
   std::vector<std::string> warnings = state.start_warnings;
