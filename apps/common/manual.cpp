@@ -14,6 +14,9 @@ constexpr std::string_view kCommonSections = R"(.SH ENVIRONMENT
 .B SHMTRACE_DIR
 The directory of segments, in place of /dev/shm.
 .TP
+.B SHMTRACE_CACHE
+The folder for the indexes of long traces, in place of $XDG_CACHE_HOME/shmtrace, or \fBoff\fR.
+.TP
 .B TMPDIR
 Where live rings and packed input are copied while they are read.
 .SH EXIT STATUS

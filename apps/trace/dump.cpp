@@ -43,7 +43,7 @@ class Dump : public Command {
     } else {
       source = trace_.open(problems);
     }
-    core::Reader reader(*source, trace_.query());
+    core::Reader reader(*source, trace_.query(), {}, core::Coverage::selected_events);
     if (output::dump(reader, options_, output::print) != 0 || is_quiet_) return kSuccess;
     if (trace_.query().is_everything()) {
       warn_of_no_events(source->info());

@@ -21,7 +21,7 @@ void add_findings(output::Report& report, const core::Reader& reader) {
     const analysis::Excess::Example& example = *finding.example;
     examples.push_back({example.object, example.begin_tsc, example.ticks, example.begin_tsc, {}});
   }
-  report.examples = timelines_of(examples, reader);
+  report.examples = timelines_of(examples, reader, report.latencies.longest_stall_ticks);
   // An interval needs some objects to have percentiles.
   const std::size_t intervals = std::clamp<std::uint64_t>(
       report.latencies.count(model::Outcome::complete) / 20, 20, output::kPlottedIntervals);
@@ -55,7 +55,8 @@ class Report : public Command {
     run_pass(reader, {&latency, &pauses});
     output::Report report{
         source->info(), trace_.reading.selection_words(), latency.with_slowest(reader),
-        explain_shortlist(pauses.snapshot(), reader), model::count_events(*source)};
+        explain_shortlist(pauses.snapshot(), reader),
+        model::count_events(*source, problems.is_damaged() ? nullptr : reader.outline())};
     add_findings(report, reader);
     report.dump_command = dump_command(path, trace_.query());
     const std::string page =

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/stalls/logged_stalls.hpp"
+#include "output/common/latency_words.hpp"
 #include "output/json/stalls.hpp"
 #include "output/text/stalls.hpp"
 #include "trace/command.hpp"
@@ -58,6 +59,7 @@ class Stalls : public Command {
             : analysis::explain_logged_stalls(*source, read_gaps(*source), trace_.query(), top_);
     (is_json_ ? output::write_stalls_json : output::write_stalls_text)(found, output::print);
     remark_on(found, source->info(), trace_.query(), !gaps_.empty());
+    if (found.gaps != 0) say(output::loss_remark(found.lost_events, found.gaps));
     return kSuccess;
   }
 

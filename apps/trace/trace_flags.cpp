@@ -1,9 +1,37 @@
 #include "trace/trace_flags.hpp"
 
+#include <sched.h>
+
+#include <cstdlib>
+
+#include "base/strings.hpp"
 #include "common/program.hpp"
 #include "model/cpu_map.hpp"
 
 namespace shmtrace::app {
+namespace {
+
+std::size_t usable_cpus() {
+  cpu_set_t cpus{};
+  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cpus))
+                                                       : 1;
+}
+
+/// Empty for none.
+std::string cache_folder() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string(value != nullptr ? value : "");
+  };
+  if (const std::string named = variable("SHMTRACE_CACHE"); !named.empty())
+    return lowercase(named) == "off" ? "" : named;
+  if (const std::string base = variable("XDG_CACHE_HOME"); base.starts_with('/'))
+    return base + "/shmtrace";
+  const std::string home = variable("HOME");
+  return home.starts_with('/') ? home + "/.cache/shmtrace" : "";
+}
+
+}  // namespace
 
 void TraceChoice::declare(Flags& flags) {
   declare_segment_flags(flags, wanted_);
@@ -54,6 +82,9 @@ void ReadingFlags::declare(Flags& flags) {
   flags.text("--symbols", "DIR", symbol_directory_, "Where to look for binaries and debug files");
   flags.number("--max-objects", "N", query_.max_objects,
                "Objects in flight to keep track of (262144)", 1);
+  query_.effort = {.threads = usable_cpus(), .cache = cache_folder()};
+  flags.number("--threads", "N", query_.effort.threads, "The most threads to read with (all CPUs)",
+               1);
 }
 
 input::OpenOptions ReadingFlags::open_options() const {

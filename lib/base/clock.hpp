@@ -54,4 +54,9 @@ inline void sleep_ns(std::uint64_t ns) noexcept {
   nanosleep(&span, nullptr);
 }
 
+/// Stops at the largest tick.
+[[nodiscard]] constexpr std::uint64_t later_by(std::uint64_t tsc, std::uint64_t ticks) noexcept {
+  return tsc + std::min(ticks, UINT64_MAX - tsc);
+}
+
 }  // namespace shmtrace

@@ -38,6 +38,24 @@ bool is_byte_locked(int fd, long byte) noexcept {
   return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+std::string identity_of(const std::string& path) {
+  constexpr std::int64_t kCoarsestTickNs = 20'000'000;
+  const auto ns = [](const timespec& time) {
+    return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+  };
+  struct stat status {};
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      std::abs(ns(now) - ns(status.st_ctim)) <
+          (status.st_ctim.tv_nsec == 0 ? 100 : 1) * kCoarsestTickNs) {
+    return "";
+  }
+  return std::to_string(status.st_dev) + " " + std::to_string(status.st_ino) + " " +
+         std::to_string(status.st_size) + " " + std::to_string(ns(status.st_mtim)) + " " +
+         std::to_string(ns(status.st_ctim));
+}
+
 std::string segment_directory() { return environment("SHMTRACE_DIR").value_or("/dev/shm"); }
 
 File File::open(const std::string& path, int flags, mode_t mode) {

@@ -37,6 +37,10 @@ class Descriptor {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+/// Differs once the file has changed. Empty if that cannot be told: for what is no regular file, or
+/// one that was changed within the last tick of the file system's clock.
+[[nodiscard]] std::string identity_of(const std::string& path);
+
 /// Where segments live: $SHMTRACE_DIR, or /dev/shm.
 [[nodiscard]] std::string segment_directory();
 

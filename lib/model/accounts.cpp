@@ -1,7 +1,9 @@
 #include "model/accounts.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
+#include <utility>
 
 namespace shmtrace::model {
 
@@ -25,11 +27,18 @@ void Accounts::add(std::size_t lane, const Run& run) {
   }
   const Loss loss = read_loss(run.records);
   (loss.kind == LossKind::cleared ? account->cleared : account->lost) += loss.count;
-  account->has_uncounted_loss |= loss.kind == LossKind::lost && loss.count == 0;
+  account->has_uncounted_loss |=
+      (loss.kind == LossKind::lost || loss.kind == LossKind::ringless) && loss.count == 0;
 }
 
 void Accounts::add(std::size_t lane, Record records) {
   for_each_run(records, [&](const Run& run) { add(lane, run); });
+}
+
+void Accounts::add(std::size_t lane, const Stretch& stretch) {
+  static constexpr std::array<std::uint64_t, 1> kAnyEvent = {SHMTRACE_ID_FIRST_USER};
+  if (stretch.events != 0)
+    add(lane, Run{kAnyEvent, stretch.events, stretch.earliest_tsc, stretch.latest_tsc});
 }
 
 std::vector<Account> Accounts::sorted() const {
@@ -71,13 +80,27 @@ Account Accounts::total() const {
   return total;
 }
 
-Accounts count_events(Source& source) {
+Accounts count_events(Source& source, const Outline* outline) {
   Accounts accounts;
   Words words;
   for (std::size_t index = 0; index < source.lane_count(); ++index) {
-    for (const auto lane = source.open_lane(index); lane->read(words); words.clear()) {
-      accounts.add(index, words);
+    const auto lane = source.open_lane(index);
+    const auto read = [&](std::size_t reads) {
+      for (; reads > 0 && lane->read(words); --reads, words.clear()) accounts.add(index, words);
+    };
+    std::size_t unread = 0;
+    for (std::size_t i = 0; outline != nullptr && i < (*outline)[index].stretches.size(); ++i) {
+      const Stretch& stretch = (*outline)[index].stretches[i];
+      if (stretch.has_bookkeeping || i == 0) {
+        lane->skip(std::exchange(unread, 0));
+        read(stretch.reads);
+      } else {
+        accounts.add(index, stretch);
+        unread += stretch.reads;
+      }
     }
+    lane->skip(unread);
+    read(SIZE_MAX);
   }
   return accounts;
 }

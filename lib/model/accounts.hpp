@@ -26,6 +26,8 @@ class Accounts {
  public:
   void add(std::size_t lane, const Run& run);
   void add(std::size_t lane, Record records);
+  /// One without bookkeeping, after the record that names its thread.
+  void add(std::size_t lane, const Stretch& stretch);
 
   /// By kind of thread, then lcore.
   [[nodiscard]] std::vector<Account> sorted() const;
@@ -43,6 +45,7 @@ class Accounts {
   std::vector<Account*> current_;
 };
 
-[[nodiscard]] Accounts count_events(Source& source);
+/// With an outline it reads only the bookkeeping, and so does not notice damage elsewhere.
+[[nodiscard]] Accounts count_events(Source& source, const Outline* outline = nullptr);
 
 }  // namespace shmtrace::model

@@ -31,10 +31,13 @@ struct Tracepoint : catalog::Description {
   Kind kind = Kind::tracepoint;
   std::uint16_t type = kNoType;  ///< Its object's, in Schema::types().
   bool has_strings = false;
-  bool is_unknown = false;    ///< The trace has its events but not its description.
-  bool parks = false;         ///< As Rules::parked_step.
-  bool frees = false;         ///< As Rules::freeing_end.
-  std::uint32_t process = 0;  ///< Its place in the trace set.
+  bool is_unknown = false;       ///< The trace has its events but not its description.
+  bool parks = false;            ///< As Rules::parked_step.
+  bool frees = false;            ///< As Rules::freeing_end.
+  bool shows_work = false;       ///< As Rules::working_steps.
+  bool is_in_split = false;      ///< As Rules::splitting.
+  bool begins_by_rules = false;  ///< Whether any of Rules bears on this begin.
+  std::uint32_t process = 0;     ///< Its place in the trace set.
   const Rules* rules = &kOwnRules;
 
   struct Parent {
@@ -45,6 +48,12 @@ struct Tracepoint : catalog::Description {
   std::vector<Parent> awaited;
   /// As Rules::context_argument.
   std::optional<std::uint32_t> context_argument;
+  std::optional<std::uint32_t> listening_argument;  ///< As Rules::listening.
+
+  /// False for an empty glob.
+  [[nodiscard]] bool is_named(std::string_view glob) const;
+  /// The place of the argument with this name, if it holds a number.
+  [[nodiscard]] std::optional<std::uint32_t> number_named(std::string_view argument) const;
 };
 
 /// A thread as the merge has met it.
@@ -155,7 +164,7 @@ void append_event(Words& out, const Event& event);
 
 /// Consecutive events, and the objects whose outcome they showed.
 struct Batch {
-  std::size_t most_events = 128;  ///< Few enough to stay in the first-level cache.
+  std::size_t most_events = 192;  ///< Few enough to stay in the first-level cache.
   RawVector<Event> events;
   Words payloads;  ///< The storage for their arguments.
 

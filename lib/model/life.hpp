@@ -32,6 +32,13 @@ inline constexpr std::array<std::string_view, 6> kOutcomeNames = {
   return kOutcomeNames[static_cast<std::size_t>(outcome)];
 }
 
+/// Why an object may have been paired with another's end.
+enum class Doubt : std::uint8_t {
+  none,
+  shared_id,  ///< It began while another owner's object was in flight at its address.
+  early_end,  ///< Another thread had just ended an object there that had no begin.
+};
+
 /// Two consecutive events of one object, by their Tracepoint::index.
 struct StageKey {
   std::uint32_t from;
@@ -138,6 +145,7 @@ struct LifeParts {
   bool stages = false;
   bool fields = false;
   bool ancestors = false;
+  bool labels = false;  ///< Reader::label_with() will be called.
 };
 
 /// It belongs to the tracker, and stays as it is until the reader's next batch. Only then is a
@@ -170,6 +178,8 @@ struct Life {
   const Stream* thread = nullptr;  ///< Where it began.
   const Stream* last_thread = nullptr;
   Outcome outcome = Outcome::open;
+  Doubt doubt = Doubt::none;
+  bool is_parked = false;    ///< It waits for news, so it is never slow.
   bool is_selected = false;  ///< Whether any of its events is.
   bool has_own_label = false;
   std::uint32_t label = 0;  ///< The first that Reader::label_with() gave it, or else its parent's.

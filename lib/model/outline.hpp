@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace shmtrace::model {
@@ -40,5 +43,20 @@ struct LaneOutline {
 
 /// By lane.
 using Outline = std::vector<LaneOutline>;
+
+/// The objects in flight just before a time, as the reading core encodes them.
+struct Checkpoint {
+  std::uint64_t tsc;
+  std::shared_ptr<const std::string> objects;
+};
+
+/// What earlier passes found out about a source. It only saves time.
+struct Learned {
+  std::optional<Outline> outline;
+  bool has_sought_outline = false;
+  std::string checkpoint_rules;  ///< What decided the objects.
+  std::vector<Checkpoint> checkpoints;
+  std::uint64_t thinning = 1;
+};
 
 }  // namespace shmtrace::model

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <set>
 #include <string>
@@ -23,7 +24,7 @@ class Problems {
  private:
   Sink sink_;
   std::set<std::string> seen_;
-  bool is_damaged_ = false;
+  std::atomic<bool> is_damaged_ = false;
 };
 
 }  // namespace shmtrace::model

@@ -98,7 +98,7 @@ Loss read_loss(std::uint64_t tsc, Record payload) noexcept {
   ArgumentReader in(payload);
   Loss loss{tsc, in.number(), in.number()};
   const std::uint64_t kind = in.number();
-  if (kind <= static_cast<std::uint64_t>(LossKind::inferred))
+  if (kind <= static_cast<std::uint64_t>(LossKind::ringless))
     loss.kind = static_cast<LossKind>(kind);
   return loss;
 }

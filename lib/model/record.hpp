@@ -134,6 +134,7 @@ enum class LossKind : std::uint8_t {
   lost,
   cleared,   ///< Hidden on request. It is no gap.
   inferred,  ///< Its place was worked out from the objects, as in SPDK's recordings.
+  ringless,  ///< The thread kept nothing, so the events may be those of any object.
 };
 
 /// Events of the lane's current thread that are not in the trace.

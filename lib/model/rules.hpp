@@ -2,6 +2,7 @@
 // format a trace has.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -36,6 +37,28 @@ struct Rules {
   /// An object that goes straight from this step to this end was freed, not completed.
   std::string_view parked_step = {};
   std::string_view freeing_end = {};
+  /// So was one that had none of these steps, if the trace holds any of them.
+  std::array<std::string_view, 2> working_steps = {};
+  /// A begin of owner 0 with this value in this argument waits for news, and not for work.
+  struct Listening {
+    std::string_view begin;
+    std::string_view argument;
+    std::uint64_t value;
+  } listening = {};
+  /// An I/O has a child that carries it, and may be sent as several commands that name neither.
+  struct Splitting {
+    std::string_view io;
+    std::string_view carrier;
+    std::string_view command;
+    /// The direction, the first block, and the count, which may be the size instead.
+    std::array<std::string_view, 4> io_arguments;
+    /// The direction, both halves of the first block, and the count less one in 16 bits.
+    std::array<std::string_view, 4> command_arguments;
+    std::array<std::uint64_t, 2> io_directions;  ///< Read, then write.
+    std::array<std::uint64_t, 2> command_directions;
+  } splitting = {};
+  /// A pause is a silence too if this many begins lie within its own length on either side.
+  std::size_t begins_of_busy_thread = 0;
 
   // Names and values.
   /// Types have numbers for names, so people know them by the first words of their tracepoints.

@@ -4,7 +4,6 @@
 
 #include "base/setting.hpp"
 #include "base/strings.hpp"
-#include "shared/filter_vm/vm.hpp"
 
 namespace shmtrace::model {
 namespace {
@@ -25,8 +24,21 @@ Description built_in(std::uint32_t id, std::string name, std::string group,
   return description;
 }
 
-bool matches(std::string_view glob, std::string_view name) {
-  return !glob.empty() && vm::glob_matches(glob, name);
+void apply_rules(Tracepoint& tracepoint) {
+  const Rules& rules = *tracepoint.rules;
+  const auto is_named = [&](std::string_view glob) { return tracepoint.is_named(glob); };
+  tracepoint.parks = is_named(rules.parked_step);
+  tracepoint.frees = is_named(rules.freeing_end);
+  tracepoint.shows_work = std::ranges::any_of(rules.working_steps, is_named);
+  tracepoint.context_argument = tracepoint.number_named(rules.context_argument);
+  if (tracepoint.role != Role::begins) return;
+  if (is_named(rules.listening.begin))
+    tracepoint.listening_argument = tracepoint.number_named(rules.listening.argument);
+  const Rules::Splitting& splitting = rules.splitting;
+  tracepoint.is_in_split =
+      is_named(splitting.io) || is_named(splitting.carrier) || is_named(splitting.command);
+  tracepoint.begins_by_rules =
+      tracepoint.context_argument || tracepoint.listening_argument || tracepoint.is_in_split;
 }
 
 }  // namespace
@@ -84,8 +96,6 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
   added.kind = kind;
   added.process = process;
   added.rules = &rules;
-  added.parks = matches(rules.parked_step, added.name);
-  added.frees = matches(rules.freeing_end, added.name);
   // The analyses follow objects through the application's events only, whatever a file claims.
   if (kind != Kind::tracepoint) added.role = Role::none;
   if (kind != Kind::tracepoint) added.form = catalog::Form::tracepoint;
@@ -105,13 +115,9 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
   }
   has_waits_ |= !added.awaited.empty();
   has_scopes_ |= added.form == catalog::Form::scope;
-  for (std::uint32_t i = 0; i < added.arguments.size(); ++i) {
-    const bool is_string = added.arguments[i].type == Type::string;
-    added.has_strings |= is_string;
-    if (!is_string && matches(rules.context_argument, added.arguments[i].name)) {
-      added.context_argument = i;
-    }
-  }
+  added.has_strings =
+      std::ranges::count(added.arguments, Type::string, &catalog::Argument::type) != 0;
+  apply_rules(added);
   OfProcess& own = processes_[process];
   if (added.id >= 2 * abi::kMaxTracepoints) {
     own.by_far_id[added.id] = &added;
@@ -139,6 +145,7 @@ const Tracepoint& Schema::of_far_record(std::uint32_t process, std::uint32_t id)
 }
 
 const Tracepoint& Schema::add_unknown(std::uint32_t process, std::uint32_t id) {
+  if (before_growth) before_growth();
   const std::string number =
       std::to_string(id >= SHMTRACE_ID_FIRST_USER ? id - SHMTRACE_ID_FIRST_USER : id);
   processes_[process].source->problems().damage(

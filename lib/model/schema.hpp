@@ -5,6 +5,7 @@
 
 #include <array>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,6 +53,9 @@ class Schema {
   /// "r@8168586", which does not change when a ring wraps.
   [[nodiscard]] std::string handle_of(ObjectId id, std::uint64_t begin_tsc) const;
   [[nodiscard]] char prefix_of(std::uint16_t type) const noexcept { return prefixes_[type]; }
+
+  /// Called before of_record() adds a tracepoint, to stop the other threads that share this.
+  std::function<void()> before_growth;
 
  private:
   struct OfProcess {

@@ -49,7 +49,13 @@ class Source {
   /// Whether several threads may each open and read lanes at once.
   [[nodiscard]] virtual bool is_shareable() const noexcept { return false; }
 
+  [[nodiscard]] Learned& learned() noexcept { return learned_; }
+
+  /// The same for two sources only if their lanes are. Empty if nothing can tell that.
+  std::string identity;
+
  private:
+  Learned learned_;
   std::shared_ptr<TraceInfo> info_;
   Problems& problems_;
 };

@@ -24,6 +24,7 @@ Sandbox::Sandbox() : root_("/dev/shm/shmtrace-test-XXXXXX"), previous_(fs::curre
   fs::create_directory(root_ + "/work");
   fs::current_path(root_ + "/work");
   setenv("SHMTRACE_DIR", segments_.c_str(), 1);
+  setenv("SHMTRACE_CACHE", (root_ + "/cache").c_str(), 1);
   unsetenv("SHMTRACE_ENABLE");
   unsetenv("SHMTRACE_RING_SIZE");
 }

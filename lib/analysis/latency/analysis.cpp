@@ -5,7 +5,10 @@
 namespace shmtrace::analysis {
 
 model::LifeParts LatencyAnalysis::parts_for(const LatencyRequest& request) noexcept {
-  return {.stages = true, .fields = request.open != 0, .ancestors = request.slowest != 0};
+  return {.stages = true,
+          .fields = request.open != 0,
+          .ancestors = request.slowest != 0,
+          .labels = !request.by.empty()};
 }
 
 LatencyAnalysis::LatencyAnalysis(LatencyRequest request, std::shared_ptr<Grouping> grouping)
@@ -28,7 +31,14 @@ std::unique_ptr<core::Analysis> LatencyAnalysis::fresh() const {
   return made;
 }
 
+bool LatencyAnalysis::can_split() const {
+  // Values are numbered in the order in which they come.
+  return !grouping_ && (has_selected_ || !request_.wants_heat_map);
+}
+
 void LatencyAnalysis::take_other(const model::Event& event) {
+  if (event.kind == model::Kind::stall)
+    totals_.longest_stall_ticks = std::max(totals_.longest_stall_ticks, event.number(0));
   if (!event.thread->is_application()) return;
   if (event.kind != model::Kind::loss) {
     end_tsc_ = std::max(end_tsc_, event.tsc);
@@ -79,10 +89,15 @@ void LatencyAnalysis::consume(const core::Reader& reader, const model::Batch& ba
   }
   if (relatives_) relatives_->take(reader, batch, *grouping_);
   const model::TimeScale scale = reader.scale();
+  const core::Query& query = reader.query();
+  const bool reads_all = !query.since && !query.until && !query.object;
   const bool has_extras =
       reader.schema().has_waits() || grouping_ || request_.slowest != 0 || request_.wants_heat_map;
   for (const model::Life* life : batch.finished) {
-    if (!life->is_selected) continue;
+    if (!life->is_selected) {
+      if (reads_all) static_cast<void>(layers_.of(*life));  // For the order of the layers.
+      continue;
+    }
     totals_.last_tsc = std::max(totals_.last_tsc, life->last_tsc);
     LayerTally& layer = layers_.of(*life);
     layer.all.add(*life, scale);
@@ -110,6 +125,8 @@ void LatencyAnalysis::merge(Analysis&& later) {
     if (totals_.losses.size() < Latencies::kMostLosses) totals_.losses.push_back(loss);
   }
   end_tsc_ = std::max(end_tsc_, other.end_tsc_);
+  totals_.longest_stall_ticks =
+      std::max(totals_.longest_stall_ticks, other.totals_.longest_stall_ticks);
   open_.insert(open_.end(), other.open_.begin(), other.open_.end());
 }
 
@@ -118,6 +135,7 @@ Latencies LatencyAnalysis::snapshot(const core::Reader& reader,
   Latencies result = totals_;
   result.scale = reader.scale();
   result.by = request_.by;
+  result.has_unread_objects = reader.outlines_objects();
   places = layers_.snapshot(reader, grouping_.get(), result);
   for (Layer& layer : result.layers) {
     if (!request_.wants_heat_map) break;
@@ -147,7 +165,8 @@ Latencies LatencyAnalysis::with_slowest(const core::Reader& reader) const {
       candidates.emplace_back(object).layer = place;
     }
   }
-  result.slowest = timelines_of(choose_slowest(std::move(candidates), request_.slowest), reader);
+  result.slowest = timelines_of(choose_slowest(std::move(candidates), request_.slowest), reader,
+                                totals_.longest_stall_ticks);
   return result;
 }
 
@@ -159,7 +178,10 @@ std::uint64_t Latencies::count(model::Outcome outcome) const noexcept {
 
 Latencies measure_latency(const core::TraceSet& traces, const core::Query& query,
                           const LatencyRequest& request) {
-  core::Reader reader(traces, query, LatencyAnalysis::parts_for(request));
+  // A stall is stamped at its end, which may be long after any selected object's.
+  const auto coverage =
+      request.slowest != 0 ? core::Coverage::everything : core::Coverage::selected_objects;
+  core::Reader reader(traces, query, LatencyAnalysis::parts_for(request), coverage);
   LatencyAnalysis analysis(reader, request);
   run_pass(reader, {&analysis});
   return analysis.with_slowest(reader);

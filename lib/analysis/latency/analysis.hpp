@@ -19,6 +19,7 @@ class LatencyAnalysis : public core::Analysis {
   void consume(const core::Reader& reader, const model::Batch& batch) override;
   [[nodiscard]] std::unique_ptr<Analysis> fresh() const override;
   void merge(Analysis&& later) override;
+  [[nodiscard]] bool can_split() const override;
 
   /// Without the timelines of the slowest objects, which take another look at the trace.
   [[nodiscard]] Latencies snapshot(const core::Reader& reader) const;

@@ -65,15 +65,17 @@ struct Latencies {
 
   model::TimeScale scale{1};
   std::string by = {};
-  std::uint64_t events = 0;        ///< Of tracepoints, selected or not.
-  std::uint64_t objects = 0;       ///< Likewise.
-  std::uint64_t first_tsc = 0;     ///< Of the selected objects' events.
-  std::uint64_t last_tsc = 0;      ///< Likewise.
-  std::vector<Layer> layers = {};  ///< Each after that of its parents, where there is one.
+  std::uint64_t events = 0;         ///< Of tracepoints, selected or not.
+  std::uint64_t objects = 0;        ///< Likewise.
+  bool has_unread_objects = false;  ///< Some were skipped, as they could not be selected.
+  std::uint64_t first_tsc = 0;      ///< Of the selected objects' events.
+  std::uint64_t last_tsc = 0;       ///< Likewise.
+  std::vector<Layer> layers = {};   ///< Each after that of its parents, where there is one.
   std::vector<Timeline> slowest = {};
   std::vector<OpenObject> open = {};  ///< Oldest first. Types that nothing ends are left out.
   std::uint64_t open_count = 0;
-  std::vector<LostStretch> losses = {};  ///< The first few, of the selected threads and time.
+  std::vector<LostStretch> losses = {};   ///< The first few, of the selected threads and time.
+  std::uint64_t longest_stall_ticks = 0;  ///< Of what was read, selected or not.
   std::uint64_t loss_count = 0;
   std::uint64_t lost_events = 0;
   model::MissingWaits missing_waits = {};  ///< Of the selected objects.

@@ -61,24 +61,29 @@ class TimelineDraft {
     const std::uint64_t start = stall.tsc - std::min(stall.number(0), stall.tsc);
     const std::uint64_t from = std::max(start, timeline_.begin_tsc);
     const std::uint64_t to = std::min(stall.tsc, timeline_.end_tsc);
-    if (from < to) stalls_.push_back({stall.thread, from, to});
+    if (from < to) keep(stalls_, {stall.thread, from, to});
   }
 
   /// Appends the stretches of its life, each with the thread that it was waiting for.
   Timeline finish(std::vector<Interval>& intervals) && {
-    std::map<std::uint32_t, std::uint64_t> stalled_ticks;
+    const Timeline::Wait& wait = timeline_.longest_wait;
+    std::map<std::uint32_t, std::pair<std::uint64_t, std::uint64_t>> stalled_ticks;
     for (const Stretch& stretch : stretches_) {
       intervals.push_back({*stretch.thread, stretch.from, stretch.to});
       auto stall = std::ranges::upper_bound(stalls_, stretch.from, {}, &Stretch::to);
       for (; stall != stalls_.end(); ++stall) {
         if (stall->thread != stretch.thread) continue;
         if (stall->from >= stretch.to) break;
-        stalled_ticks[stretch.thread->lcore] +=
-            std::min(stall->to, stretch.to) - std::max(stall->from, stretch.from);
+        const std::uint64_t from = std::max(stall->from, stretch.from);
+        const std::uint64_t to = std::min(stall->to, stretch.to);
+        auto& [all, in_wait] = stalled_ticks[stretch.thread->lcore];
+        all += to - from;
+        in_wait += std::clamp(wait.end_tsc, from, to) - std::clamp(wait.start_tsc, from, to);
       }
     }
     for (const auto& [lcore, ticks] : stalled_ticks) {
-      timeline_.stalled.push_back({lcore, reader_.scale().ns(ticks)});
+      timeline_.stalled.push_back(
+          {lcore, reader_.scale().ns(ticks.first), reader_.scale().ns(ticks.second)});
     }
     return std::move(timeline_);
   }
@@ -89,6 +94,11 @@ class TimelineDraft {
     std::uint64_t from;
     std::uint64_t to;
   };
+
+  void keep(std::vector<Stretch>& all, const Stretch& stretch) {
+    if (all.size() < Timeline::kMostStretches) return all.push_back(stretch);
+    timeline_.has_unfollowed_stretches = true;
+  }
 
   void add_wait(const model::Event& event) {
     const model::Tracepoint* before = std::exchange(last_, event.tracepoint);
@@ -104,10 +114,11 @@ class TimelineDraft {
                  from,
                  event.tsc};
     }
-    if (!stretches_.empty() && stretches_.back().thread == event.thread) {
+    if (!stretches_.empty() && stretches_.back().thread == event.thread &&
+        stretches_.back().to == from) {
       stretches_.back().to = event.tsc;
     } else {
-      stretches_.push_back({event.thread, from, event.tsc});
+      keep(stretches_, {event.thread, from, event.tsc});
     }
   }
 
@@ -155,6 +166,7 @@ class TimelinePass {
     }
     if (event.link == Link::begins) begin(event);
     if (event.link != Link::begins && event.link != Link::step && event.link != Link::ends) return;
+    if (event.life->slot >= kinships_.size()) return;  // It began before this reader did.
     for (const Kinship& kinship : kinships_[event.life->slot])
       drafts[kinship.timeline].add(event, kinship);
   }
@@ -169,7 +181,7 @@ class TimelinePass {
     if (const auto found = wanted_.find(event.id.bits()); found != wanted_.end()) {
       own = found->second;
     }
-    if (!event.parent) return;
+    if (!event.parent || event.life->parent_life->slot >= kinships_.size()) return;
     for (const Kinship& above : kinships_[event.life->parent_life->slot]) {
       if (above.kind == Kinship::Kind::ancestor) continue;
       if (std::ranges::count(own, above.timeline, &Kinship::timeline) != 0) continue;
@@ -210,25 +222,32 @@ std::vector<core::Awaited> find_awaited(const std::vector<SlowObject>& chosen,
 }  // namespace
 
 std::vector<Timeline> timelines_of(const std::vector<SlowObject>& chosen,
-                                   const core::Reader& first_pass) {
-  std::vector<Timeline> timelines;
-  if (chosen.empty()) return timelines;
-  core::Reader reader(first_pass.traces(), first_pass.query().widened());
-  TimelinePass pass(reader, chosen);
-  for (const core::Awaited& awaited : find_awaited(chosen, first_pass)) {
-    pass.follow(awaited, chosen[awaited.root]);
+                                   const core::Reader& first_pass,
+                                   std::uint64_t longest_stall_ticks) {
+  if (chosen.empty()) return {};
+  std::vector<core::TimeSpan> spans;
+  for (const SlowObject& object : chosen) {
+    spans.emplace_back(object.family_begin_tsc,
+                       later_by(object.begin_tsc + object.ticks, longest_stall_ticks));
   }
-  for (model::Batch batch; reader.next(batch);) {
-    for (const model::Event& event : batch.events) pass.take(event);
-  }
-
+  std::vector<Timeline> timelines(chosen.size());
   std::vector<Interval> intervals;
   std::vector<std::size_t> timeline_of;
-  for (TimelineDraft& draft : pass.drafts) {
-    timelines.push_back(std::move(draft).finish(intervals));
-    timeline_of.resize(intervals.size(), timelines.size() - 1);
-  }
-  const std::vector<Explanation> explanations = explain(reader.source(), intervals);
+  look_again(first_pass, spans, [&](core::Reader& reader, const std::vector<std::size_t>& places) {
+    std::vector<SlowObject> here;
+    for (const std::size_t place : places) here.push_back(chosen[place]);
+    TimelinePass pass(reader, here);
+    for (const core::Awaited& awaited : find_awaited(here, first_pass))
+      pass.follow(awaited, here[awaited.root]);
+    for (model::Batch batch; reader.next(batch);) {
+      for (const model::Event& event : batch.events) pass.take(event);
+    }
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      timelines[places[i]] = std::move(pass.drafts[i]).finish(intervals);
+      timeline_of.resize(intervals.size(), places[i]);
+    }
+  });
+  const std::vector<Explanation> explanations = explain(first_pass.source(), intervals);
   for (std::size_t i = 0; i < intervals.size(); ++i) {
     timelines[timeline_of[i]].explanation.add(explanations[i]);
   }

@@ -30,6 +30,7 @@ struct Timeline {
   static constexpr std::size_t kMostEvents = 256;
   /// An ancestor may be a connection that lives for hours.
   static constexpr std::size_t kMostAncestorEvents = 64;
+  static constexpr std::size_t kMostStretches = 4096;
 
   /// The longest time between two events of the object, its descendants or what it waited for,
   /// within its life.
@@ -45,6 +46,7 @@ struct Timeline {
   struct Stalled {
     std::uint32_t lcore = 0;
     std::uint64_t ns = 0;
+    std::uint64_t in_longest_wait_ns = 0;
   };
 
   /// An object that it waited for, itself or through another.
@@ -65,11 +67,14 @@ struct Timeline {
   Wait longest_wait = {};
   std::vector<Awaited> awaited = {};  ///< At most kMostEvents.
   std::vector<Stalled> stalled = {};
+  /// It had more than kMostStretches hand-overs or stalls, and the later ones explain nothing.
+  bool has_unfollowed_stretches = false;
   Explanation explanation = {};  ///< Each wait is put down to the thread that ended it.
 };
 
-/// Reads their events from the traces of `reader`.
+/// Reads their events from the traces of `reader`, which have no longer stall.
 [[nodiscard]] std::vector<Timeline> timelines_of(const std::vector<SlowObject>& objects,
-                                                 const core::Reader& reader);
+                                                 const core::Reader& reader,
+                                                 std::uint64_t longest_stall_ticks);
 
 }  // namespace shmtrace::analysis

@@ -1,4 +1,5 @@
 shmtrace_library(
-  SOURCES delays.cpp logged_stalls.cpp pauses.cpp ranking.cpp stall_log.cpp stalls.cpp
+  SOURCES delays.cpp logged_stalls.cpp pauses.cpp ranking.cpp recent_pauses.cpp stall_log.cpp
+    stalls.cpp
   USES base shared/catalog shared/filter_vm shared/filter model read/core analysis/common
     analysis/causes)

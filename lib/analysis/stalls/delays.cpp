@@ -7,8 +7,9 @@ namespace shmtrace::analysis {
 void Delays::take(const model::Batch& batch) {
   for (const model::Life* life : batch.finished) {
     // An object that never ended was still delayed, if it went on after the stall.
-    if (life->outcome == model::Outcome::complete || life->outcome == model::Outcome::open)
-      add(*life);
+    const bool counts =
+        life->outcome == model::Outcome::complete || life->outcome == model::Outcome::open;
+    if (counts && (life->is_selected || !needs_selected_)) add(*life);
   }
 }
 
@@ -29,10 +30,10 @@ void Delays::add(const model::Life& life) {
 }
 
 void Delays::finish() {
-  for (std::size_t i = 0; i < stalls_.size(); ++i) {
-    std::ranges::sort(found_[i], {},
+  for (auto& [i, found] : found_) {
+    std::ranges::sort(found, {},
                       [](const Found& each) { return std::pair(each.begin_tsc, each.id.bits()); });
-    for (const Found& each : found_[i]) {
+    for (const Found& each : found) {
       stalls_[i].delayed.push_back(name_object(schema_, each.id, each.begin_tsc));
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 
 #include "analysis/stalls/stalls.hpp"
@@ -39,11 +40,12 @@ class Delays {
   using TargetsOf = std::function<std::vector<Target>(const model::Stream&)>;
 
   /// `targets_of` is asked once for each thread.
-  Delays(const model::Schema& schema, std::vector<Stall>& stalls, TargetsOf targets_of)
+  Delays(const model::Schema& schema, std::vector<Stall>& stalls, TargetsOf targets_of,
+         bool needs_selected = false)
       : schema_(schema),
         stalls_(stalls),
         targets_of_(std::move(targets_of)),
-        found_(stalls.size()) {}
+        needs_selected_(needs_selected) {}
 
   void take(const model::Batch& batch);
   /// Fills in Stall::delayed.
@@ -60,8 +62,9 @@ class Delays {
   const model::Schema& schema_;
   std::vector<Stall>& stalls_;
   TargetsOf targets_of_;
+  bool needs_selected_;
   std::vector<std::optional<std::vector<Target>>> targets_;  ///< By Stream::index.
-  std::vector<std::vector<Found>> found_;                    ///< By stall.
+  std::map<std::size_t, std::vector<Found>> found_;          ///< By stall.
 };
 
 }  // namespace shmtrace::analysis

@@ -53,7 +53,7 @@ void name_delayed(core::Reader& reader, Stalls& result) {
 
 Stalls explain_logged_stalls(model::Source& source, StallLog log, const core::Query& query,
                              std::size_t top) {
-  constexpr std::size_t kUnlisted = SIZE_MAX;
+  constexpr std::size_t kNotListed = SIZE_MAX;
   constexpr std::size_t kMostThreads = 4096;
   if (query.selects_objects()) {
     throw UsageError(spelled(Setting::events) + ", " + spelled(Setting::filter) + " and " +
@@ -71,7 +71,7 @@ Stalls explain_logged_stalls(model::Source& source, StallLog log, const core::Qu
   Stalls result{reader.scale()};
   CauseSweep sweep(source, [&](std::size_t thread, std::size_t tag, Explanation explanation) {
     result.threads[thread].add(explanation);
-    if (tag != kUnlisted) result.stalls[tag].explanation = std::move(explanation);
+    if (tag != kNotListed) result.stalls[tag].explanation = std::move(explanation);
   });
 
   std::ranges::sort(log.stalls, {}, [](const LoggedStall& stall) {
@@ -100,7 +100,7 @@ Stalls explain_logged_stalls(model::Source& source, StallLog log, const core::Qu
                                result.scale.ns(stall.end - stall.start)});
     }
     sweep.add(result.threads.size() - 1, stall.start, stall.end,
-              is_listed ? result.stalls.size() - 1 : kUnlisted);
+              is_listed ? result.stalls.size() - 1 : kNotListed);
   }
   sweep.finish();
   require_overlap(source.info(), log, sweep);

@@ -1,10 +1,17 @@
 // Finds each thread's longest stalls, or its longest silences if it wrote no stall.
 #pragma once
 
-#include "analysis/stalls/ranking.hpp"
+#include "analysis/stalls/busy_pauses.hpp"
+#include "analysis/stalls/recent_pauses.hpp"
 #include "read/core/pass.hpp"
 
 namespace shmtrace::analysis {
+
+/// All of a thread's stalls in the selected time.
+struct StallSum {
+  std::uint64_t count = 0;
+  std::uint64_t ns = 0;
+};
 
 /// The longest pauses of each thread, before anything says what they delayed or why.
 struct Shortlist {
@@ -13,8 +20,12 @@ struct Shortlist {
     StallKind kind;
     std::vector<Pause> longest;  ///< In no order.
     std::uint64_t longest_unlisted_ticks;
+    StallSum sum;
   };
   std::vector<OfThread> threads;  ///< Those that have any, by lane.
+  std::uint64_t longest_life_ticks = 0;
+  std::uint64_t lost_events = 0;
+  std::uint64_t gaps = 0;
 };
 
 /// Its memory depends on `top` and on the objects in flight.
@@ -23,24 +34,14 @@ class PauseAnalysis : public core::Analysis {
   explicit PauseAnalysis(std::size_t top) noexcept : top_(top) {}
 
   void consume(const core::Reader& reader, const model::Batch& batch) override;
-  [[nodiscard]] std::unique_ptr<Analysis> fresh() const override {
-    return std::make_unique<PauseAnalysis>(top_);
-  }
+  [[nodiscard]] std::unique_ptr<Analysis> fresh() const override;
   void merge(Analysis&& later) override;
+  [[nodiscard]] bool can_split() const override { return can_split_; }
+  void warm_up(const core::Reader& reader, const model::Batch& batch) override;
+  [[nodiscard]] bool can_merge(const Analysis& later) const override;
   [[nodiscard]] Shortlist snapshot() const;
 
  private:
-  /// Finds the longest pause since any moment. Within a stall, that is where the thread hung.
-  class RecentPauses {
-   public:
-    void add(const Pause& pause);
-    /// After add() of a pause that ends at or after `tsc`.
-    [[nodiscard]] const Pause& longest_since(std::uint64_t tsc) const;
-
-   private:
-    std::vector<Pause> pauses_;  ///< Each is longer than all that came after it.
-  };
-
   struct OfThread {
     const model::Stream* stream;
     PauseRanking stalls;
@@ -49,16 +50,37 @@ class PauseAnalysis : public core::Analysis {
     bool has_heartbeat = false;
     std::uint64_t last_tsc = 0;
     LastEvent last_event = {};
+    StallSum sum = {};
+    std::optional<BusyPauses> busy = {};
+
+    // What a merge needs to know of a slice.
+    std::optional<std::uint64_t> first_tsc = {};
+    LastEvent event_at_seam = {};
+    bool has_loss = false;
+    bool starts_with_loss = false;
+    std::uint64_t earliest_hang_tsc = UINT64_MAX;
+
     RecentPauses recent = {};
 
     [[nodiscard]] PauseRanking& ranking() noexcept { return has_heartbeat ? stalls : silences; }
   };
 
   void meet_threads(const core::Reader& reader);
-  static void take_pause(const core::Reader& reader, OfThread& thread, const model::Event& event);
-  static void take_stall(const core::Reader& reader, OfThread& thread, const model::Event& event);
+  void take_events(const core::Reader& reader, const model::Batch& batch);
+  void take_gap(OfThread& thread, const model::Event& event);
+  void take_stall(const core::Reader& reader, OfThread& thread, const model::Event& event);
+  static void propose_silence(const core::Reader& reader, OfThread& thread, const Pause& pause);
+  void prune(const core::Reader& reader, const model::Batch& batch);
+  void merge_thread(OfThread& thread, OfThread& later) const;
 
   std::size_t top_;
+  Shortlist totals_;
+  std::uint64_t since_ = 0;
+  std::uint64_t until_ = UINT64_MAX;
+  bool can_split_ = false;
+  bool is_warming_up_ = false;
+  /// Up to here a slice may lack events of a thread, or their objects.
+  std::uint64_t unsure_until_ = 0;
   std::size_t unpruned_events_ = 0;
   std::vector<OfThread> threads_;  ///< By Stream::index.
 };

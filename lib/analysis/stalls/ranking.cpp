@@ -3,22 +3,26 @@
 #include <algorithm>
 
 namespace shmtrace::analysis {
-namespace {
-
-bool ranks_higher(const Pause& a, const Pause& b) noexcept {
-  return std::pair(b.ticks(), a.start) < std::pair(a.ticks(), b.start);
-}
-
-}  // namespace
 
 void PauseRanking::add(const Pause& pause) {
-  longest_.push_back(pause);
-  std::ranges::push_heap(longest_, ranks_higher);
-  if (longest_.size() > top_) {
-    std::ranges::pop_heap(longest_, ranks_higher);
-    longest_.pop_back();
+  longest_.insert(pause);
+  if (longest_.size() > top_) longest_.erase(std::prev(longest_.end()));
+  if (longest_.size() == top_) floor_ = top_ == 0 ? UINT64_MAX : longest_.rbegin()->ticks();
+}
+
+/// Of the time up to the seam, only this one knows what each pause followed.
+void PauseRanking::merge(const PauseRanking& later, const std::optional<Pause>& across,
+                         std::uint64_t later_start) {
+  if (across) propose(*across);
+  const auto is_new = [&](const Pause& pause) { return pause.start >= later_start; };
+  for (const Pause& pause : later.longest_) {
+    if (is_new(pause)) {
+      add(pause);
+    } else {
+      confirm(pause.start, pause.end);
+    }
   }
-  if (longest_.size() == top_) floor_ = top_ == 0 ? UINT64_MAX : longest_.front().ticks();
+  std::ranges::copy_if(later.proposed_, std::back_inserter(proposed_), is_new);
 }
 
 /// An object confirms a run of pauses, which starts at its begin and ends at its last event here.
@@ -42,7 +46,7 @@ void PauseRanking::prune(const core::Tracker& tracker, const model::Stream& thre
     const auto cut = static_cast<std::size_t>(last - first) > top_
                          ? first + static_cast<std::ptrdiff_t>(top_)
                          : last;
-    std::nth_element(first, cut, last, ranks_higher);
+    std::nth_element(first, cut, last, RanksHigher());
     std::ranges::sort(first, cut, {}, &Pause::end);
     std::copy_if(first, cut, std::back_inserter(kept),
                  [&](const Pause& pause) { return pause.ticks() >= floor_; });

@@ -1,6 +1,7 @@
 // The longest pauses of one thread, among those that an object confirms.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "analysis/stalls/delays.hpp"
@@ -13,6 +14,7 @@ struct LastEvent {
   const model::Tracepoint* tracepoint = nullptr;  ///< Null at the thread's start and after a loss.
   model::ObjectId id{};
   std::uint64_t begin_tsc = 0;
+  bool operator==(const LastEvent&) const = default;
 };
 
 struct Pause {
@@ -24,6 +26,12 @@ struct Pause {
   [[nodiscard]] std::uint64_t ticks() const noexcept { return end - start; }
 };
 
+struct RanksHigher {
+  bool operator()(const Pause& a, const Pause& b) const noexcept {
+    return std::pair(b.ticks(), a.start) < std::pair(a.ticks(), b.start);
+  }
+};
+
 /// Memory depends on `top` and on the number of objects in flight.
 class PauseRanking {
  public:
@@ -32,6 +40,7 @@ class PauseRanking {
   /// Whether a pause this long, later than all so far, could be among the longest.
   [[nodiscard]] bool could_rank(std::uint64_t ticks) const noexcept { return ticks > floor_; }
 
+  /// One that it has already stays as it is.
   void add(const Pause& pause);
   /// Keeps the pause until confirm() finds an object that it held up.
   void propose(const Pause& pause) { proposed_.push_back(pause); }
@@ -45,8 +54,12 @@ class PauseRanking {
     proposed_.erase(first, last);
   }
 
-  /// In no order.
-  [[nodiscard]] const std::vector<Pause>& longest() const noexcept { return longest_; }
+  /// Takes in what a later slice found. `across` is the pause that spans their seam, which ends at
+  /// `later_start`.
+  void merge(const PauseRanking& later, const std::optional<Pause>& across,
+             std::uint64_t later_start);
+
+  [[nodiscard]] const std::set<Pause, RanksHigher>& longest() const noexcept { return longest_; }
   /// No pause that was left out is longer.
   [[nodiscard]] std::uint64_t floor() const noexcept { return floor_; }
 
@@ -54,7 +67,7 @@ class PauseRanking {
   static constexpr std::size_t kLeastToPrune = 1024;
 
   std::size_t top_;
-  std::vector<Pause> longest_;   ///< A heap with the shortest in front.
+  std::set<Pause, RanksHigher> longest_;
   std::vector<Pause> proposed_;  ///< In order.
   std::uint64_t floor_ = 0;
   std::size_t prune_at_ = kLeastToPrune;

@@ -1,6 +1,7 @@
 #include "analysis/stalls/stalls.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "analysis/causes/sweep.hpp"
 #include "analysis/stalls/pauses.hpp"
@@ -42,6 +43,52 @@ ListedThreads list_stalls(const Shortlist& list, const core::Reader& reader, Sta
   return by_thread;
 }
 
+constexpr std::size_t kUnlisted = SIZE_MAX;
+
+/// For these of the result's stalls. `also` gets each batch that has events.
+template <class Also>
+void find_delayed(core::Reader& reader, const ListedThreads& by_thread,
+                  std::vector<std::size_t> stalls, Stalls& result, Also also) {
+  std::ranges::sort(stalls);
+  const auto targets_of = [&](const model::Stream& thread) {
+    std::vector<Delays::Target> targets;
+    if (const auto found = by_thread.find(key_of(thread)); found != by_thread.end()) {
+      std::ranges::copy_if(found->second.targets, std::back_inserter(targets),
+                           [&](const Delays::Target& each) {
+                             return std::ranges::binary_search(stalls, each.stall);
+                           });
+    }
+    return targets;
+  };
+  Delays delays(reader.schema(), result.stalls, targets_of, true);
+  for (model::Batch batch; reader.next(batch);) {
+    delays.take(batch);
+    if (!batch.events.empty()) also(batch);
+  }
+  delays.finish();
+}
+
+void sweep_unlisted(const model::Batch& batch, const core::Reader& first_pass,
+                    const ListedThreads& by_thread, CauseSweep& sweep) {
+  for (const model::Event* event : batch.others) {
+    if (event->kind != model::Kind::stall) continue;
+    const auto found = by_thread.find(key_of(*event->thread));
+    const std::uint64_t start = start_of_stall(*event);
+    if (found != by_thread.end() && is_in_window(first_pass, start, event->tsc) &&
+        !std::ranges::binary_search(found->second.ends, event->tsc)) {
+      sweep.add(found->second.number, start, event->tsc, kUnlisted);
+    }
+  }
+}
+
+/// Without the kernel's events, nothing explains them.
+void add_unlisted(const Shortlist::OfThread& found, ThreadStalls& listed) {
+  if (found.kind != StallKind::stall) return;
+  const std::uint64_t rest = found.sum.ns - listed.total.duration_ns;
+  listed.total.add({.duration_ns = rest, .unexplained_ns = rest});
+  listed.count = found.sum.count;
+}
+
 }  // namespace
 
 std::string_view name_of(StallKind kind) noexcept {
@@ -64,8 +111,7 @@ void Stalls::sort() {
 }
 
 Stalls explain_shortlist(const Shortlist& list, const core::Reader& first_pass) {
-  constexpr std::size_t kUnlisted = SIZE_MAX;
-  Stalls result{first_pass.scale()};
+  Stalls result{.scale = first_pass.scale(), .lost_events = list.lost_events, .gaps = list.gaps};
   if (list.threads.empty()) return result;
   const ListedThreads by_thread = list_stalls(list, first_pass, result);
   CauseSweep sweep(first_pass.source(),
@@ -74,36 +120,37 @@ Stalls explain_shortlist(const Shortlist& list, const core::Reader& first_pass) 
                      if (tag != kUnlisted) result.stalls[tag].explanation = std::move(explanation);
                    });
   std::uint64_t longest_unlisted = 0;
+  std::vector<core::TimeSpan> spans(result.stalls.size());
   for (const Shortlist::OfThread& each : list.threads) {
     const std::size_t number = sweep.watch(*each.thread);
     longest_unlisted = std::max(longest_unlisted, each.longest_unlisted_ticks);
-    for (const Delays::Target& target : by_thread.at(key_of(*each.thread)).targets) {
-      const Stall& stall = result.stalls[target.stall];
-      sweep.add(number, stall.start_tsc, stall.end_tsc, target.stall);
+    for (const auto& [hold, index] : by_thread.at(key_of(*each.thread)).targets) {
+      sweep.add(number, result.stalls[index].start_tsc, result.stalls[index].end_tsc, index);
+      // Every object that it delayed has an event in here.
+      spans[index] = {hold.resume,
+                      std::max(hold.resume, later_by(hold.latest_begin, list.longest_life_ticks))};
     }
   }
-  core::Reader reader(first_pass.traces(), first_pass.query().widened());
-  Delays delays(reader.schema(), result.stalls, [&](const model::Stream& thread) {
-    const auto found = by_thread.find(key_of(thread));
-    return found != by_thread.end() ? found->second.targets : std::vector<Delays::Target>();
-  });
-  for (model::Batch batch; reader.next(batch);) {
-    delays.take(batch);
-    if (batch.events.empty()) break;
-    for (const model::Event* event : batch.others) {
-      if (event->kind != model::Kind::stall || first_pass.query().selects_objects()) continue;
-      const auto found = by_thread.find(key_of(*event->thread));
-      const std::uint64_t start = start_of_stall(*event);
-      if (found != by_thread.end() && is_in_window(first_pass, start, event->tsc) &&
-          !std::ranges::binary_search(found->second.ends, event->tsc)) {
-        sweep.add(found->second.number, start, event->tsc, kUnlisted);
-      }
-    }
-    const std::uint64_t now = batch.events.back().tsc;
-    sweep.advance(now - std::min(now, longest_unlisted));
+  const bool sums_all = !first_pass.query().selects_objects();
+  if (sums_all && has_kernel_events(first_pass.info())) {
+    core::Reader reader(first_pass.traces(), first_pass.query().widened());
+    std::vector<std::size_t> all(spans.size());
+    std::iota(all.begin(), all.end(), 0);
+    find_delayed(reader, by_thread, all, result, [&](const model::Batch& batch) {
+      sweep_unlisted(batch, first_pass, by_thread, sweep);
+      const std::uint64_t now = batch.events.back().tsc;
+      sweep.advance(now - std::min(now, longest_unlisted));
+    });
+    sweep.finish();
+  } else {
+    look_again(first_pass, spans,
+               [&](core::Reader& reader, const std::vector<std::size_t>& stalls) {
+                 find_delayed(reader, by_thread, stalls, result, [](const model::Batch&) {});
+               });
+    sweep.finish();
+    for (std::size_t i = 0; sums_all && i < list.threads.size(); ++i)
+      add_unlisted(list.threads[i], result.threads[i]);
   }
-  delays.finish();
-  sweep.finish();
   result.sort();
   return result;
 }

@@ -55,6 +55,9 @@ struct Stalls {
   std::vector<Stall> stalls = {};          ///< Longest first.
   std::vector<ThreadStalls> threads = {};  ///< Those with a stall, by lcore.
 
+  std::uint64_t lost_events = 0;  ///< On the selected threads, and in the selected time.
+  std::uint64_t gaps = 0;
+
   /// Puts both lists in their order.
   void sort();
 };

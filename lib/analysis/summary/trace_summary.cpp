@@ -24,7 +24,7 @@ std::uint64_t count_selected(core::Reader& reader) {
 }  // namespace
 
 TraceSummary summarise_trace(model::Source& source, const core::Query& query) {
-  core::Reader reader(source, query);
+  core::Reader reader(source, query, {}, core::Coverage::selected_events);
   TraceSummary summary{source.info(), reader.scale(), clock_name(source.info().process.clock)};
   for (model::Account& account : count_events(source).sorted()) {
     if (account.thread.is_log()) {

@@ -109,7 +109,9 @@ void Detector::add_late(const Life& life, std::uint64_t deadline) {
     return;
   }
   // What had passed its threshold before a gap was slow, whatever the gap hides.
-  if (life.outcome == Outcome::abandoned || known_until(life, life.outcome) <= deadline) return;
+  if (life.outcome == Outcome::abandoned || life.is_parked ||
+      known_until(life, life.outcome) <= deadline)
+    return;
   news_.push_back({deadline, false, incident_of(life, State::open, deadline, 0)});
   settle(life, life.outcome, deadline);
 }
@@ -120,7 +122,7 @@ void Detector::sweep() {
   next_sweep_ = events_ + tracker.slots() / 8;
   tracker.for_each_open([&](const Life& life) {
     const std::optional<std::uint64_t>& ticks = types_[life.type()].ticks;
-    if (!ticks || foreseen_.contains(life.id.bits())) return;
+    if (!ticks || life.is_parked || foreseen_.contains(life.id.bits())) return;
     const std::uint64_t deadline = later_by(life.begin_tsc, *ticks);
     const Outcome outcome = tracker.is_cut(life) ? Outcome::cut : Outcome::open;
     auto raised = raised_.find(life.id.bits());

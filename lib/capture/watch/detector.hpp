@@ -117,9 +117,4 @@ class Detector {
   std::uint64_t lost_ = 0;
 };
 
-/// Stops at the largest tick.
-[[nodiscard]] constexpr std::uint64_t later_by(std::uint64_t tsc, std::uint64_t ticks) noexcept {
-  return tsc + std::min(ticks, UINT64_MAX - tsc);
-}
-
 }  // namespace shmtrace::capture

@@ -253,6 +253,8 @@ class Watcher {
 void watch(model::LiveSource& source, const WatchOptions& options, const WatchHooks& hooks,
            WatchTotals& totals) {
   constexpr std::size_t kBusyEvents = 4096;
+  constexpr std::uint64_t kNapsPerLook = 100;
+  constexpr std::uint64_t kLongestIdleNapNs = 50'000'000;
   History history(source, options.history_bytes);
   core::Reader reader(history, options.query, core::Reader::Follow());
   Watcher watcher(reader, &history, options, hooks, totals);
@@ -275,7 +277,10 @@ void watch(model::LiveSource& source, const WatchOptions& options, const WatchHo
       watcher.end_round(std::exchange(settled, start));
       for (; threads < reader.streams().size(); ++threads) avoider.avoid(reader.streams()[threads]);
       nap_ns = next_nap_ns(nap_ns, reader.is_idle());
-      if (events < kBusyEvents) sleep_ns(nap_ns);
+      // A look at hundreds of quiet rings takes a while, and should not take most of a core.
+      const std::uint64_t look_ns = reader.is_idle() ? reader.scale().ns(source.now() - start) : 0;
+      if (events < kBusyEvents)
+        sleep_ns(std::max(nap_ns, std::min(kNapsPerLook * look_ns, kLongestIdleNapNs)));
     }
   } catch (const Error&) {
     watcher.finish(0);

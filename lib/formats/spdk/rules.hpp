@@ -44,6 +44,17 @@ inline constexpr model::Rules kRules{
     // events.
     .parked_step = "*_REQ_EXECUTING",
     .freeing_end = "*_REQ_COMPLETED",
+    .working_steps = {"*_REQ_EXECUTED", "*_REQ_RDY_TO_COMPL*"},
+    .listening = {"NVME_*_SUBMIT", "opc", 0x0c},
+    .splitting = {.io = "BDEV_IO_START",
+                  .carrier = "BDEV_NVME_IO_START",
+                  .command = "NVME_*_SUBMIT",
+                  .io_arguments = {"type", "offset", "len"},
+                  .command_arguments = {"opc", "dw10", "dw11", "dw12"},
+                  .io_directions = {1, 2},
+                  .command_directions = {2, 1}},
+    // At queue depth 1 the next request waits in the socket, so no object spans a stall.
+    .begins_of_busy_thread = 100,
     .has_numbered_types = true,
     .has_numbered_owners = true,
     .has_unsigned_json = true,

@@ -29,7 +29,8 @@ std::string list_tracepoints(const model::TraceInfo& info, catalog::Role role,
 }
 
 std::string why_no_objects(const analysis::Latencies& latencies, const model::TraceInfo& info) {
-  if (latencies.objects != 0) return "no object matches the selection";
+  if (latencies.objects != 0 || latencies.has_unread_objects)
+    return "no object matches the selection";
   const std::string groups =
       list_tracepoints(info, catalog::Role::begins, nullptr, &catalog::Description::group, ",");
   if (groups.empty()) {
@@ -147,18 +148,26 @@ std::vector<std::string> findings(const analysis::Timeline& timeline,
   }
   if (!waits.empty()) sentences.push_back("Waits: " + join(waits, "; ") + ".");
   for (const analysis::Timeline::Stalled& stalled : timeline.stalled) {
-    sentences.push_back(fmt::format("The poller on lcore {} was stalled for {} of it.",
-                                    stalled.lcore, format_duration(stalled.ns)));
+    const std::string poller = fmt::format(
+        "The poller on lcore {} was stalled for {}{}", stalled.lcore,
+        timeline.has_unfollowed_stretches ? "at least " : "", format_duration(stalled.ns));
+    sentences.push_back(
+        stalled.in_longest_wait_ns == stalled.ns
+            ? poller + " of it."
+            : fmt::format("{} between the begin and the end, {} of that during this wait.", poller,
+                          stalled.in_longest_wait_ns == 0
+                              ? "none"
+                              : format_duration(stalled.in_longest_wait_ns)));
   }
   const std::string causes = describe(timeline.explanation);
-  if (!causes.empty()) sentences.push_back("Kernel: " + causes + ".");
+  if (!causes.empty()) sentences.push_back("Kernel, from begin to end: " + causes + ".");
   return sentences;
 }
 
 std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,
                                          const model::TraceInfo& info) {
-  if (latencies.layers.empty()) return {why_no_objects(latencies, info)};
   std::vector<std::string> remarks;
+  if (latencies.layers.empty()) remarks.push_back(why_no_objects(latencies, info));
   // A type is remarked on once, and not if another of its layers has complete objects.
   std::set<std::string> settled;
   std::set<std::string> doubted;
@@ -185,6 +194,8 @@ std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,
         counted(latencies.count(Outcome::cut), "object") +
             (latencies.count(Outcome::cut) == 1 ? " is" : " are"),
         counted(latencies.lost_events, "event"), counted(latencies.loss_count, "gap")));
+  } else if (latencies.loss_count != 0) {
+    remarks.push_back(loss_remark(latencies.lost_events, latencies.loss_count));
   }
   if (const std::uint64_t waits = latencies.missing_waits.unmatched) {
     remarks.push_back(unmatched_waits_remark(waits));

@@ -1,7 +1,5 @@
 #include "output/dump/dump.hpp"
 
-#include <sched.h>
-
 #include <atomic>
 #include <thread>
 
@@ -75,8 +73,7 @@ class Pipeline {
   }
 
   void run() {
-    cpu_set_t cpus{};
-    workers_ = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1 ? 2 : 1;
+    workers_ = reader_.query().effort.threads > 1 ? 2 : 1;
     {
       std::optional<std::jthread> second;
       if (workers_ == 2) second.emplace([this] { work(1); });
@@ -167,7 +164,8 @@ class Pipeline {
 std::uint64_t dump(core::Reader& reader, const DumpOptions& options, const Sink& sink) {
   if (options.form == Form::text) {
     const auto& sizes = reader.info().sizes;
-    sink(text_header(reader, sizes ? *sizes : count_events(reader.source()).sizes()));
+    const model::Outline* outline = reader.query().is_everything() ? nullptr : reader.outline();
+    sink(text_header(reader, sizes ? *sizes : count_events(reader.source(), outline).sizes()));
   } else if (options.form == Form::json) {
     sink(json_header(reader));
   }

@@ -17,7 +17,7 @@ std::unique_ptr<ObjectFormatter> make_object_formatter(const core::Reader& reade
 
 ObjectTotals write_objects(const core::TraceSet& traces, const core::Query& query,
                            const std::vector<std::string>& types, RowForm form, const Sink& sink) {
-  core::Reader reader(traces, query, kPartsOfRows);
+  core::Reader reader(traces, query, kPartsOfRows, core::Coverage::selected_objects);
   const std::vector<bool> is_listed = analysis::choose_types(reader.schema(), types);
   const std::unique_ptr<ObjectFormatter> formatter = make_object_formatter(reader, form);
   ObjectTotals totals;

@@ -1,43 +1,8 @@
 #include "read/core/family.hpp"
 
-#include "read/core/awaited.hpp"
 #include "read/core/reader.hpp"
 
 namespace shmtrace::core {
-
-void Family::find_ancestors(const TraceSet& traces, const Query& query) {
-  constexpr std::size_t kMaxAncestors = 64;  // A chain of retries may be as long as the trace.
-  Reader reader(traces, query.widened());
-  std::vector<std::vector<model::ObjectId>> lineages;  // By slot, nearest first.
-  bool is_found = false;
-  AwaitedSearch search([&, roots = std::size_t{0}](const model::Event& begin) mutable {
-    return key_.names(begin.id, begin.tsc, reader.schema()) ? std::optional(roots++) : std::nullopt;
-  });
-  for (model::Batch batch; reader.next(batch);) {
-    if (reader.schema().has_waits()) search.take(batch);
-    lineages.resize(reader.tracker().slots());
-    for (const model::Event& event : batch.events) {
-      if (event.link != model::Link::begins) continue;
-      std::vector<model::ObjectId>& lineage = lineages[event.life->slot];
-      lineage.clear();
-      if (event.parent) {
-        const std::vector<model::ObjectId>& above = lineages[event.life->parent_life->slot];
-        lineage.push_back(event.parent);
-        lineage.insert(lineage.end(), above.begin(),
-                       above.end() - (above.size() == kMaxAncestors ? 1 : 0));
-      }
-      if (!key_.names(event.id, event.tsc, reader.schema())) continue;
-      is_found = true;
-      for (const model::ObjectId ancestor : lineage) ancestors_.insert(ancestor.bits());
-    }
-  }
-  for (const Awaited& awaited : search.found()) awaited_.insert(awaited.id.bits());
-  if (is_found) return;
-  throw Error(reader.info().path + " has no object " + key_.text() +
-              (key_.is_handle
-                   ? "; its begin may have been overwritten"
-                   : "; ids change when a ring wraps, so take a snapshot or use a handle"));
-}
 
 bool Family::includes(const model::Event& event, const model::Schema& schema) {
   if (!event.id) return false;
@@ -46,7 +11,63 @@ bool Family::includes(const model::Event& event, const model::Schema& schema) {
        awaited_.contains(event.id.bits()))) {
     descendants_.insert(event.id.bits());
   }
-  return descendants_.contains(event.id.bits()) || ancestors_.contains(event.id.bits());
+  return includes(event.id);
+}
+
+FamilySearch::FamilySearch(const ObjectKey& key, const model::Schema& schema)
+    : family_(key),
+      awaited_([key, &schema, roots = std::size_t{0}](const model::Event& begin) mutable {
+        return key.names(begin.id, begin.tsc, schema) ? std::optional(roots++) : std::nullopt;
+      }) {}
+
+FamilySearch::Lineage FamilySearch::extend(Lineage above, model::ObjectId id) {
+  if (above && above->depth == 2 * kSureAncestors) {
+    std::vector<model::ObjectId> nearest;
+    for (; nearest.size() < kSureAncestors; above = above->parent) nearest.push_back(above->id);
+    above = std::make_shared<Ancestor>(Ancestor{nearest.back(), nullptr, 1, true});
+    for (auto each = nearest.rbegin() + 1; each != nearest.rend(); ++each)
+      above = extend(above, *each);
+  }
+  return std::make_shared<Ancestor>(
+      Ancestor{id, above, above ? above->depth + 1 : 1, above && above->lacks_ancestors});
+}
+
+void FamilySearch::take(const Reader& reader, const model::Batch& batch) {
+  if (reader.schema().has_waits()) awaited_.take(batch);
+  kin_.resize(reader.tracker().slots());
+  for (const model::Event& event : batch.events) {
+    if (event.link != model::Link::begins) continue;
+    Kin& kin = kin_[event.life->slot] = {};
+    if (event.parent) {
+      Kin& parent = kin_[event.life->parent_life->slot];
+      if (!parent.own) parent.own = extend(parent.above, event.parent);
+      kin.above = parent.own;
+    }
+    if (!family_.key_.names(event.id, event.tsc, reader.schema())) continue;
+    family_.first_tsc_ = std::min({family_.first_tsc_, event.life->family_begin_tsc, event.tsc});
+    family_.begin_tsc_ = std::max(family_.begin_tsc_, event.tsc);
+    lacks_ancestors_ = lacks_ancestors_ || (kin.above && kin.above->lacks_ancestors);
+    for (const Ancestor* each = kin.above.get(); each != nullptr; each = each->parent.get()) {
+      family_.ancestors_.insert(each->id.bits());
+    }
+  }
+}
+
+Family FamilySearch::finish(const Reader& reader) && {
+  const ObjectKey& key = family_.key_;
+  if (!has_found()) {
+    throw Error(reader.info().path + " has no object " + key.text() +
+                (key.is_handle
+                     ? "; its begin may have been overwritten"
+                     : "; ids change when a ring wraps, so take a snapshot or use a handle"));
+  }
+  if (lacks_ancestors_) {
+    reader.source().problems().warn(key.text() +
+                                    " has more ancestors than are followed; only the nearest " +
+                                    std::to_string(kSureAncestors) + " or so are selected");
+  }
+  for (const Awaited& awaited : awaited_.found()) family_.awaited_.insert(awaited.id.bits());
+  return std::move(family_);
 }
 
 }  // namespace shmtrace::core

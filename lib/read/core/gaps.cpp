@@ -12,6 +12,7 @@ void Gaps::Ends::extend(const Ends& other) noexcept {
 Gaps::OfThread& Gaps::of(const model::Stream& stream) {
   if (stream.index >= threads_.size()) threads_.resize(stream.index + 1);
   threads_[stream.index].lcore = stream.lcore;
+  threads_[stream.index].is_met = true;
   return threads_[stream.index];
 }
 
@@ -35,24 +36,31 @@ void Gaps::add(const model::Event& event) {
 void Gaps::add_thread_gap(OfThread& thread, const Ends& ends) {
   thread.epoch = ++epoch_;
   thread.ends.extend(ends);
+  spread(thread);
+}
+
+void Gaps::spread(const OfThread& thread) {
   for (std::size_t type = 0; type < types_.size(); ++type) {
-    if ((thread.types & bit(type)) != 0) types_[type].ends.extend(ends);
+    if ((thread.types & bit(type)) != 0) types_[type].ends.extend(thread.ends);
   }
 }
 
 void Gaps::add_loss(const model::Stream& stream, const model::Loss& loss) {
   if (stream.kind == model::ThreadKind::kernel || stream.kind == model::ThreadKind::marks) return;
   const Ends ends{loss.until, loss.from == 0 ? 0 : loss.until};
+  latest_end_ = std::max(latest_end_, loss.until);
   add_thread_gap(of(stream), ends);
   // Nothing says which types these threads had, or what these changes switched.
   if (stream.kind == model::ThreadKind::unknown) of_unknown_threads_.extend(ends);
-  if (stream.kind == model::ThreadKind::changes) {
-    unknown_changes_until_ = std::max(unknown_changes_until_, loss.until);
+  if (stream.kind == model::ThreadKind::changes || loss.kind == model::LossKind::ringless) {
+    all_cut_until_ = std::max(all_cut_until_, loss.until);
   }
 }
 
 void Gaps::add_change(std::uint64_t tsc, const model::Change& change) {
   doubtful_types_ |= change.doubtful_types;
+  latest_end_ = std::max(latest_end_, tsc);
+  has_changes_ = true;
   const auto& lcores = change.scope.lcores;
   if (lcores == abi::kEverything.lcores) {
     for (std::size_t type = 0; type < types_.size(); ++type) {
@@ -65,14 +73,15 @@ void Gaps::add_change(std::uint64_t tsc, const model::Change& change) {
   for (OfThread& thread : threads_) {
     const bool is_in_scope =
         ((lcores[thread.lcore / 64 % lcores.size()] >> (thread.lcore % 64)) & 1) != 0;
-    if (is_in_scope && thread.lcore < abi::kMaxLcores) add_thread_gap(thread, {tsc, tsc});
+    if (is_in_scope && thread.is_met && thread.lcore < abi::kMaxLcores)
+      add_thread_gap(thread, {tsc, tsc});
   }
 }
 
 Cut Gaps::judge_slowly(std::uint16_t type, const Birth& birth) const noexcept {
   const OfType& of_type = types_[type];
   if (threads_[birth.stream].epoch > birth.epoch || of_type.epoch > birth.epoch ||
-      birth.tsc < unknown_changes_until_) {
+      birth.tsc < all_cut_until_) {
     return Cut::yes;
   }
   if (!of_type.migrates) return Cut::no;
@@ -80,6 +89,65 @@ Cut Gaps::judge_slowly(std::uint16_t type, const Birth& birth) const noexcept {
   ends.extend(of_unknown_threads_);
   if (birth.tsc < ends.but_wraps) return Cut::yes;
   return birth.tsc < ends.any ? Cut::by_wrap : Cut::no;
+}
+
+std::vector<std::uint64_t> Gaps::facts() const {
+  std::vector<std::uint64_t> facts;
+  for (std::size_t index = 0; index < threads_.size(); ++index) {
+    if (threads_[index].types != 0) facts.insert(facts.end(), {index, threads_[index].types});
+  }
+  for (std::size_t type = 0; type < types_.size(); ++type) {
+    if (types_[type].migrates) facts.insert(facts.end(), {UINT64_MAX, type});
+  }
+  return facts;
+}
+
+void Gaps::learn(const Gaps& other) {
+  types_.resize(schema_.types().size());
+  threads_.resize(std::max(threads_.size(), other.threads_.size()));
+  for (std::size_t type = 0; type < other.types_.size(); ++type)
+    types_[type].migrates |= other.types_[type].migrates;
+  for (std::size_t index = 0; index < other.threads_.size(); ++index) {
+    if (!other.threads_[index].is_met) continue;
+    OfThread& thread = threads_[index];
+    thread.is_met = true;
+    thread.lcore = other.threads_[index].lcore;
+    thread.types |= other.threads_[index].types;
+    spread(thread);
+  }
+}
+
+void Gaps::save(ByteWriter& out, const Streams& streams) const {
+  out.number(epoch_).number(types_.size());
+  for (const OfType& type : types_) {
+    out.number(type.epoch)
+        .number(type.migrates ? 1 : 0)
+        .number(type.ends.any)
+        .number(type.ends.but_wraps);
+  }
+  out.number(static_cast<std::uint64_t>(std::ranges::count_if(threads_, &OfThread::is_met)));
+  for (std::size_t index = 0; index < threads_.size(); ++index) {
+    const OfThread& thread = threads_[index];
+    if (!thread.is_met) continue;
+    Streams::save(out, streams.all()[index]);
+    out.number(thread.epoch)
+        .number(thread.types)
+        .number(thread.ends.any)
+        .number(thread.ends.but_wraps);
+  }
+}
+
+/// The other members come from the gaps themselves, which every pass is given.
+void Gaps::restore(ByteReader& in, const Streams& streams) {
+  epoch_ = in.number32();
+  types_.assign(in.number(schema_.types().size()), {});
+  for (OfType& type : types_) type = {in.number32(), in.number() != 0, {in.number(), in.number()}};
+  types_.resize(schema_.types().size());
+  threads_.assign(streams.all().size(), {});
+  for (std::uint64_t left = in.number(); left > 0; --left) {
+    OfThread& thread = of(streams.restore(in));
+    thread = {in.number32(), thread.lcore, in.number(), {in.number(), in.number()}, true};
+  }
 }
 
 }  // namespace shmtrace::core

@@ -5,11 +5,15 @@
 #include <vector>
 
 #include "model/schema.hpp"
+#include "read/core/streams.hpp"
 
 namespace shmtrace::core {
 
 /// When and where an object began.
 struct Birth {
+  /// For `tsc`: a gap that is no longer known has cut it.
+  static constexpr std::uint64_t kAlreadyCut = UINT64_MAX;
+
   std::uint64_t tsc;
   std::uint32_t stream;
   std::uint32_t epoch;  ///< Gaps::epoch() then.
@@ -45,6 +49,16 @@ class Gaps {
   [[nodiscard]] Cut judge(std::uint16_t type, const Birth& birth) const noexcept {
     return epoch_ == 0 ? Cut::no : judge_slowly(type, birth);
   }
+  /// Of any gap so far, or 0.
+  [[nodiscard]] std::uint64_t latest_end() const noexcept { return latest_end_; }
+  [[nodiscard]] bool has_changes() const noexcept { return has_changes_; }
+
+  /// What it has learned from events rather than from gaps, to compare with another pass's.
+  [[nodiscard]] std::vector<std::uint64_t> facts() const;
+  /// Adds the facts of a pass that shares its streams.
+  void learn(const Gaps& other);
+  void save(ByteWriter& out, const Streams& streams) const;
+  void restore(ByteReader& in, const Streams& streams);
 
   /// abi::type_bit() of each type whose pairs a source filter may have made wrong.
   [[nodiscard]] std::uint64_t doubtful_types() const noexcept { return doubtful_types_; }
@@ -61,6 +75,7 @@ class Gaps {
     std::uint32_t lcore = 0;
     std::uint64_t types = 0;
     Ends ends;
+    bool is_met = false;
   };
   struct OfType {
     std::uint32_t epoch = 0;
@@ -72,6 +87,7 @@ class Gaps {
   static std::uint64_t bit(std::size_t type) noexcept { return std::uint64_t{1} << (type % 64); }
   OfThread& of(const model::Stream& stream);
   void introduce(std::uint16_t type, const model::Stream& stream);
+  void spread(const OfThread& thread);
   void add_loss(const model::Stream& stream, const model::Loss& loss);
   void add_change(std::uint64_t tsc, const model::Change& change);
   void add_thread_gap(OfThread& thread, const Ends& ends);
@@ -82,7 +98,9 @@ class Gaps {
   std::vector<OfType> types_;
   std::uint32_t epoch_ = 0;  ///< Counts gaps.
   Ends of_unknown_threads_;
-  std::uint64_t unknown_changes_until_ = 0;
+  std::uint64_t all_cut_until_ = 0;
+  std::uint64_t latest_end_ = 0;
+  bool has_changes_ = false;
   std::uint64_t doubtful_types_ = 0;
 };
 

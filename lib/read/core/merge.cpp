@@ -1,6 +1,7 @@
 #include "read/core/merge.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "read/core/scopes.hpp"
@@ -8,40 +9,68 @@
 namespace shmtrace::core {
 namespace {
 
-/// Returns where the next payload goes.
+/// Returns where the next payload goes. Records differ from one to the next, so it has no branch
+/// on their form.
 [[gnu::always_inline]] inline std::uint64_t* decode(const std::uint64_t* record,
                                                     model::Schema& schema,
                                                     const model::Stream* stream,
                                                     model::Event& event, std::uint64_t* payload) {
+  constexpr std::size_t kCopiedAtOnce = SortedLane::kSlackWords / 2;
   const std::uint64_t header = record[0];
   const std::size_t words = abi::record_words(header);
-  std::size_t at = 2;
+  const std::size_t has_object = static_cast<std::size_t>((header & SHMTRACE_RECORD_OBJECT) != 0) &
+                                 static_cast<std::size_t>(words > 2);
+  const std::size_t has_size = static_cast<std::size_t>((header & SHMTRACE_RECORD_SIZE) != 0) &
+                               static_cast<std::size_t>(words > 2 + has_object);
+  const std::size_t at = 2 + has_object + has_size;
+  const std::uint64_t object = record[2] & (0 - has_object);
+  const model::Tracepoint& tracepoint = schema.of_record(stream->process, model::record_id(header));
   event.tsc = record[1];
-  event.object = (header & SHMTRACE_RECORD_OBJECT) != 0 && at < words ? record[at++] : 0;
-  event.size = (header & SHMTRACE_RECORD_SIZE) != 0 && at < words ? record[at++] : 0;
-  event.tracepoint = &schema.of_record(stream->process, model::record_id(header));
+  event.object = object;
+  event.size = record[2 + has_object] & (0 - has_size);
+  event.tracepoint = &tracepoint;
   event.thread = stream;
   event.owner = static_cast<std::uint32_t>(header >> SHMTRACE_RECORD_OWNER_SHIFT);
-  event.kind = event.tracepoint->kind;
-  event.has_object = event.object != 0 || (header & SHMTRACE_RECORD_ZERO_IS_OBJECT) != 0;
+  event.kind = tracepoint.kind;
+  event.has_object = (object | (header & SHMTRACE_RECORD_ZERO_IS_OBJECT)) != 0;
   event.is_truncated = (header & SHMTRACE_RECORD_TRUNCATED) != 0;
   event.is_selected = true;
   event.payload = payload;
   event.payload_words = static_cast<std::uint16_t>(words - at);
-  for (; at < words; ++at) {
-    *payload++ = record[at];
-    asm("");  // A call to memcpy would cost more than these few words.
-  }
-  return payload;
+  std::memcpy(payload, record + at, kCopiedAtOnce * 8);
+  if (words - at > kCopiedAtOnce) [[unlikely]]
+    std::memcpy(payload, record + at, (words - at) * 8);
+  return payload + (words - at);
 }
 
 }  // namespace
 
-void Merge::open_new_lanes() {
+/// What is left of a batch.
+struct Merge::Room {
+  model::Event* event;
+  const model::Event* last_event;
+  std::uint64_t* payload;
+  const std::uint64_t* last_payload;
+
+  [[nodiscard]] bool is_left() const noexcept {
+    return event < last_event && payload < last_payload;
+  }
+};
+
+void Merge::open_new_lanes(const Opener& opener) {
+  constexpr std::size_t kMostAwake = 32;
   for (std::uint32_t process = 0; process < opened_.size(); ++process) {
-    model::Source& source = *traces_.sources()[process];
-    while (opened_[process] < source.lane_count()) {
-      lanes_.emplace_back(source.open_lane(opened_[process]++), process, lanes_.size(), streams_);
+    model::Source* source = traces_.sources()[process];
+    while (opened_[process] < source->lane_count()) {
+      const auto number = static_cast<std::uint32_t>(lanes_.size());
+      const auto open = [=, index = opened_[process]++] {
+        return opener ? opener(index) : source->open_lane(index);
+      };
+      SortedLane& lane = lanes_.emplace_back(open, process, number, streams_);
+      if (is_live_) continue;
+      push(number);
+      // Where threads are many, most of them do not live at the same time.
+      if (number >= kMostAwake && !lane.settled().empty()) lane.park();
     }
   }
 }
@@ -53,15 +82,23 @@ void Merge::push(std::uint32_t lane) {
   std::ranges::push_heap(heads_, std::greater());
 }
 
-void Merge::start() {
-  open_new_lanes();
-  for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) push(lane);
+Merge::Head Merge::pop() {
+  std::ranges::pop_heap(heads_, std::greater());
+  const Head head = heads_.back();
+  heads_.pop_back();
+  if (lanes_[head.lane].is_parked()) [[unlikely]]
+    lanes_[head.lane].fill();
+  while (by_index_.size() < streams_.all().size())
+    by_index_.push_back(&streams_.all()[by_index_.size()]);
+  return head;
 }
+
+void Merge::start(const Opener& opener) { open_new_lanes(opener); }
 
 void Merge::poll(bool is_last, std::uint64_t long_ago) {
   constexpr std::size_t kBacklogEvents = 1 << 15;
   is_live_ = true;
-  open_new_lanes();
+  open_new_lanes({});
   heads_.clear();
   std::uint64_t latest = 0;
   std::size_t waiting = 0;
@@ -78,54 +115,106 @@ void Merge::poll(bool is_last, std::uint64_t long_ago) {
 }
 
 std::optional<std::uint64_t> Merge::first_tsc() const {
-  std::optional<std::uint64_t> first;
-  for (const SortedLane& lane : lanes_) {
-    for (const SortedLane::Item& item : lane.waiting()) {
-      if (!model::is_event(lane.words()[item.offset])) continue;
-      first = std::min(first.value_or(UINT64_MAX), item.key);
-      break;
-    }
-  }
-  return first;
+  std::uint64_t first = UINT64_MAX;
+  for (const SortedLane& lane : lanes_) first = std::min(first, lane.first_tsc());
+  return first != UINT64_MAX ? std::optional(first) : std::nullopt;
 }
 
-bool Merge::next(model::Batch& batch) {
-  const std::size_t most_words = 8 * batch.most_events;
-  batch.events.resize(batch.most_events);
-  batch.payloads.resize(most_words + SHMTRACE_RECORD_WORDS_MASK);
-  model::Event* event = batch.events.data();
-  std::uint64_t* payload = batch.payloads.data();
-  const model::Event* const last_event = event + batch.most_events;
-  const std::uint64_t* const last_payload = payload + most_words;
+bool Merge::has_waiting_until(std::uint64_t tsc) const noexcept {
+  return std::ranges::any_of(lanes_,
+                             [&](const SortedLane& lane) { return lane.earliest_tsc() <= tsc; });
+}
 
-  while (!heads_.empty() && heads_.front().key <= horizon_ && event < last_event &&
-         payload < last_payload) {
-    std::ranges::pop_heap(heads_, std::greater());
-    const Head head = heads_.back();
-    heads_.pop_back();
-    // The lane runs on until another's turn, so the heap is touched only when they alternate.
-    std::uint64_t limit = horizon_;
-    if (!heads_.empty()) {
-      const Head& other = heads_.front();
-      limit = std::min(limit, other.key - (other.rank < head.rank ? 1 : 0));
-    }
-    SortedLane& lane = lanes_[head.lane];
-    const auto items = lane.settled();
-    const std::uint64_t* words = lane.words();
-    const model::Stream* stream = &streams_.all()[items[0].stream];
-    std::size_t taken = 0;
-    do {
-      if (items[taken].stream != stream->index) stream = &streams_.all()[items[taken].stream];
-      payload = decode(words + items[taken].offset, schema_, stream, *event++, payload);
-    } while (++taken < items.size() && items[taken].key <= limit && event < last_event &&
-             payload < last_payload);
-    if (schema_.has_scopes()) [[unlikely]] {
-      mark_left_scopes({event - taken, taken}, lane, schema_, is_live_);
-    }
-    lane.consume(taken);
-    push(head.lane);
+/// The earliest lane runs on until another's turn.
+void Merge::take_one_lane(Room& left, std::uint64_t limit) {
+  const Head head = pop();
+  if (!heads_.empty()) {
+    const Head& other = heads_.front();
+    limit = std::min(limit, other.key - (other.rank < head.rank ? 1 : 0));
   }
-  batch.events.resize(static_cast<std::size_t>(event - batch.events.data()));
+  SortedLane& lane = lanes_[head.lane];
+  const auto items = lane.settled();
+  if (items.empty()) return;  // Its file has shrunk since it was parked.
+  const std::uint64_t* const words = lane.words();
+  const model::Stream* const* const streams = by_index_.data();
+  Room room = left;
+  std::size_t taken = 0;
+  do {
+    room.payload = decode(words + items[taken].offset, schema_, streams[items[taken].stream],
+                          *room.event++, room.payload);
+  } while (++taken < items.size() && items[taken].key <= limit && room.is_left());
+  left = room;
+  if (schema_.has_scopes()) [[unlikely]] {
+    mark_left_scopes({room.event - taken, taken}, lane, schema_, is_live_);
+  }
+  last_key_ = items[taken - 1].key;
+  lane.consume(taken);
+  push(head.lane);
+}
+
+/// Two busy lanes alternate at random, which would defeat a branch. Returns whether it took any.
+bool Merge::take_two_lanes(Room& left, std::uint64_t limit) {
+  std::array<Head, 2> pair = {pop(), pop()};
+  if (pair[1].rank < pair[0].rank) std::swap(pair[0], pair[1]);
+  const std::uint64_t third = heads_.empty() ? UINT64_MAX : heads_.front().key;
+  const std::uint64_t beyond = std::min(third, limit + (limit != UINT64_MAX ? 1 : 0));
+  const std::array<std::span<const SortedLane::Item>, 2> items = {lanes_[pair[0].lane].settled(),
+                                                                  lanes_[pair[1].lane].settled()};
+  const std::array<const std::uint64_t*, 2> words = {lanes_[pair[0].lane].words(),
+                                                     lanes_[pair[1].lane].words()};
+  const model::Stream* const* const streams = by_index_.data();
+  const SortedLane::Item* first = items[0].data();
+  const SortedLane::Item* second = items[1].data();
+  Room room = left;
+  // Neither lane can run out within this many.
+  room.last_event = room.event + std::min({room.last_event - room.event, std::ssize(items[0]),
+                                           std::ssize(items[1])});
+  std::uint64_t last_key = last_key_;
+  while (room.is_left()) {
+    const std::size_t which = second->key < first->key ? 1 : 0;
+    const SortedLane::Item& item = *std::array{first, second}[which];
+    if (item.key >= beyond) break;
+    last_key = item.key;
+    first += 1 - which;
+    second += which;
+    room.payload = decode(words[which] + item.offset, schema_, streams[item.stream], *room.event++,
+                          room.payload);
+  }
+  last_key_ = last_key;
+  left.payload = room.payload;
+  lanes_[pair[0].lane].consume(static_cast<std::size_t>(first - items[0].data()));
+  lanes_[pair[1].lane].consume(static_cast<std::size_t>(second - items[1].data()));
+  push(pair[0].lane);
+  push(pair[1].lane);
+  return std::exchange(left.event, room.event) != room.event;
+}
+
+bool Merge::next(model::Batch& batch, std::uint64_t limit) {
+  constexpr std::size_t kMostTied = 256;
+  constexpr std::size_t kWordsPerEvent = 8;
+  batch.events.resize(batch.most_events + kMostTied);
+  batch.payloads.resize(kWordsPerEvent * batch.events.size() +
+                        2 * std::size_t{SHMTRACE_RECORD_WORDS_MASK} + SortedLane::kSlackWords);
+  Room room{batch.events.data(), batch.events.data() + batch.most_events, batch.payloads.data(),
+            batch.payloads.data() + kWordsPerEvent * batch.most_events};
+  limit = std::min(limit, horizon_);
+  const auto has_next = [&] {
+    return !heads_.empty() && heads_.front().key <= limit && room.is_left();
+  };
+  // With a third busy lane a pair would not get far, and the heap is the cheaper.
+  constexpr std::ptrdiff_t kShortestGainfulRun = 8;
+  bool tries_pairs = !schema_.has_scopes();
+  while (has_next()) {
+    const model::Event* before = room.event;
+    if (!tries_pairs || heads_.size() < 2 || !take_two_lanes(room, limit))
+      take_one_lane(room, limit);
+    tries_pairs = tries_pairs && (heads_.size() <= 2 || room.event - before >= kShortestGainfulRun);
+  }
+  limit = std::min(limit, last_key_);
+  room.last_event += kMostTied;
+  room.last_payload = room.payload + kWordsPerEvent * kMostTied;
+  while (has_next()) take_one_lane(room, limit);
+  batch.events.resize(static_cast<std::size_t>(room.event - batch.events.data()));
   return !batch.events.empty();
 }
 

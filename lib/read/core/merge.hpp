@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -20,8 +21,11 @@ class Merge {
         streams_(streams),
         opened_(traces_.sources().size()) {}
 
+  /// Stands in for the source's open_lane(), and may be asked for a lane again.
+  using Opener = std::function<std::unique_ptr<model::Lane>(std::size_t lane)>;
+
   /// For a source that does not change. Call it once, before next().
-  void start();
+  void start(const Opener& opener = {});
 
   /// For a live source, after each refresh. What earlier calls read is released now, since by then
   /// every lane has given what is older; `is_last` releases everything. Of a backlog, what precedes
@@ -30,8 +34,21 @@ class Merge {
 
   [[nodiscard]] bool is_idle() const noexcept { return latest_read_ == 0; }
 
-  /// Replaces the batch's events. Returns false if there are none, for now or for good.
-  bool next(model::Batch& batch);
+  /// Replaces the batch's events with some that belong at or before `limit`. Returns false if there
+  /// are none, for now or for good. Events of one tick stay in one batch, unless there are
+  /// hundreds.
+  bool next(model::Batch& batch, std::uint64_t limit = UINT64_MAX);
+
+  /// Where the next event belongs, or UINT64_MAX.
+  [[nodiscard]] std::uint64_t next_tsc() const noexcept {
+    return heads_.empty() ? UINT64_MAX : heads_.front().key;
+  }
+  /// The same if all that has been given belongs earlier, and otherwise 0.
+  [[nodiscard]] std::uint64_t next_new_tsc() const noexcept {
+    return !heads_.empty() && heads_.front().key > last_key_ ? heads_.front().key : 0;
+  }
+  /// Whether a record that is stamped by then has been read, and not yet given.
+  [[nodiscard]] bool has_waiting_until(std::uint64_t tsc) const noexcept;
 
   /// The time of the first event that is waiting, losses aside.
   [[nodiscard]] std::optional<std::uint64_t> first_tsc() const;
@@ -44,7 +61,12 @@ class Merge {
     auto operator<=>(const Head&) const = default;
   };
 
-  void open_new_lanes();
+  struct Room;
+
+  void open_new_lanes(const Opener& opener);
+  Head pop();
+  void take_one_lane(Room& room, std::uint64_t limit);
+  [[nodiscard]] bool take_two_lanes(Room& room, std::uint64_t limit);
   void push(std::uint32_t lane);
 
   TraceSet traces_;
@@ -56,6 +78,8 @@ class Merge {
   bool is_live_ = false;
   std::uint64_t horizon_ = UINT64_MAX;
   std::uint64_t latest_read_ = 0;
+  std::uint64_t last_key_ = 0;
+  std::vector<const model::Stream*> by_index_;  ///< Quicker to look up than Streams::all().
 };
 
 }  // namespace shmtrace::core

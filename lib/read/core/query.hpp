@@ -31,6 +31,14 @@ struct ObjectKey {
   }
 };
 
+/// What a pass may spend. No result depends on it.
+struct Effort {
+  std::size_t threads = 1;
+  std::string cache = {};       ///< The folder for indexes, or empty for none.
+  std::size_t grain = 32768;    ///< In events: the unit of slices, leads and checkpoints.
+  bool is_second_look = false;  ///< An earlier pass has given the warnings.
+};
+
 struct Query {
   std::optional<filter::LcoreSet> lcores = {};
   std::string events = {};  ///< An event list, whose words mean something only within a schema.
@@ -38,10 +46,13 @@ struct Query {
   std::optional<TimeBound> since = {};
   std::optional<TimeBound> until = {};
   std::optional<ObjectKey> object = {};  ///< With its ancestors and descendants.
+  bool with_descendants = false;         ///< Whether an object is selected if its parent is.
 
   // These two decide what the objects are.
   std::string ends = {};  ///< An event list, in place of the ends that a format guessed.
   std::size_t max_objects = kDefaultMaxObjects;
+
+  Effort effort = {};
 
   [[nodiscard]] bool selects_objects() const noexcept {
     return !events.empty() || filter || object;
@@ -50,7 +61,11 @@ struct Query {
     return !selects_objects() && !lcores && !since && !until;
   }
   /// The same objects, and all of them.
-  [[nodiscard]] Query widened() const { return {.ends = ends, .max_objects = max_objects}; }
+  [[nodiscard]] Query widened() const {
+    Query all{.ends = ends, .max_objects = max_objects, .effort = effort};
+    all.effort.is_second_look = true;
+    return all;
+  }
 };
 
 }  // namespace shmtrace::core

@@ -8,7 +8,7 @@
 namespace shmtrace::core {
 
 Selector::Selector(const TraceSet& traces, const model::Schema& schema, const Query& query,
-                   bool is_live)
+                   std::optional<Family> family)
     : info_(traces.first().info()), schema_(schema), query_(query), scale_(info_.process.tsc_rate) {
   for (const auto& [lcore, cpu] : info_.cpu_map) place(lcore, cpu);
   if (!query.events.empty()) {
@@ -18,10 +18,7 @@ Selector::Selector(const TraceSet& traces, const model::Schema& schema, const Qu
     filter::check(*query.filter, schema.nameable(), filter::Side::reader);
     owner_names_.emplace(info_);
   }
-  if (query.object) {
-    family_.emplace(*query.object);
-    if (!is_live) family_->find_ancestors(traces, query);
-  }
+  if (query.object) family_ = family ? std::move(*family) : Family(*query.object);
 }
 
 void Selector::set_times(const model::TimeScale& scale) {
@@ -124,7 +121,10 @@ void Selector::select(model::Batch& batch) {
   if (query_.is_everything()) return;
   for (model::Event& event : batch.events) {
     event.is_selected = is_selected(event);
-    if (event.is_selected && event.life != nullptr) event.life->is_selected = true;
+    if (event.life == nullptr) continue;
+    if (query_.with_descendants && event.parent)
+      event.is_selected |= event.life->parent_life->is_selected;
+    event.life->is_selected |= event.is_selected;
   }
 }
 

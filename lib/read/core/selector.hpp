@@ -20,8 +20,10 @@ namespace shmtrace::core {
 /// Losses and changes answer only to lcore and time, so no selection hides a gap in what it shows.
 class Selector {
  public:
-  /// Throws UsageError if the query names what the trace does not have.
-  Selector(const TraceSet& traces, const model::Schema& schema, const Query& query, bool is_live);
+  /// Without a `family`, the query's object has no ancestors. Throws UsageError if the query names
+  /// what the trace does not have.
+  Selector(const TraceSet& traces, const model::Schema& schema, const Query& query,
+           std::optional<Family> family);
 
   /// Before the first batch.
   void set_times(const model::TimeScale& scale);
@@ -33,6 +35,8 @@ class Selector {
   void select(model::Batch& batch);
 
   [[nodiscard]] bool includes(const model::Thread& thread) const noexcept;
+  /// Null unless the query names an object.
+  [[nodiscard]] const Family* family() const noexcept { return family_ ? &*family_ : nullptr; }
   /// The selected ticks, both included.
   [[nodiscard]] std::uint64_t since() const noexcept { return since_; }
   [[nodiscard]] std::uint64_t until() const noexcept { return until_; }

@@ -1,7 +1,7 @@
 // Puts back-dated events in their place within one lane.
 #pragma once
 
-#include <deque>
+#include <functional>
 #include <memory>
 
 #include "model/event.hpp"
@@ -23,10 +23,24 @@ class SortedLane {
     std::uint32_t stream;
   };
 
+  using Opener = std::function<std::unique_ptr<model::Lane>()>;
+  /// This many words may be read past the end of any record.
+  static constexpr std::size_t kSlackWords = 8;
+
   /// Adds each thread that it meets to `streams`.
-  SortedLane(std::unique_ptr<model::Lane> lane, std::uint32_t process, std::uint32_t index,
-             Streams& streams)
-      : lane_(std::move(lane)), process_(process), index_(index), streams_(streams) {}
+  SortedLane(Opener open, std::uint32_t process, std::uint32_t index, Streams& streams)
+      : open_(std::move(open)),
+        lane_(open_()),
+        process_(process),
+        index_(index),
+        streams_(&streams) {}
+
+  /// Before anything is consumed: gives its memory back until the next fill(), which starts anew.
+  void park();
+  [[nodiscard]] bool is_parked() const noexcept { return parked_.has_value(); }
+  /// The time of the first event that is waiting, losses aside, and the earliest of any record.
+  [[nodiscard]] std::uint64_t first_tsc() const noexcept;
+  [[nodiscard]] std::uint64_t earliest_tsc() const noexcept;
 
   /// Reads until the next item is settled. Returns false if there is none.
   bool fill();
@@ -53,12 +67,21 @@ class SortedLane {
   void compact();
   void switch_thread(const model::Thread& thread);
   void place(Item item);
+  void add_loss(std::size_t at);
+  std::size_t add_in_order(std::size_t at);
 
+  struct Parked {
+    std::uint64_t first_tsc;
+    std::uint64_t earliest_tsc;
+  };
+
+  Opener open_;
+  std::optional<Parked> parked_;
   std::unique_ptr<model::Lane> lane_;
   std::uint32_t process_;
   std::uint32_t index_;
   std::uint32_t rank_ = index_;
-  Streams& streams_;
+  Streams* streams_;
   const model::Stream* stream_ = nullptr;
   model::Words words_;
   model::RawVector<Item> items_;
@@ -68,6 +91,7 @@ class SortedLane {
   std::uint64_t floor_key_ = 0;  ///< Of the last item that has been dropped from `items_`.
   std::uint64_t previous_key_ = 0;
   bool has_ended_ = false;
+  bool has_had_events_ = false;  ///< Of the current thread.
 };
 
 }  // namespace shmtrace::core

@@ -1,9 +1,12 @@
 // Gives each thread of a trace set one Stream, however often its lane is opened.
 #pragma once
 
+#include <atomic>
 #include <deque>
+#include <functional>
 #include <map>
 
+#include "base/bytes.hpp"
 #include "model/event.hpp"
 
 namespace shmtrace::core {
@@ -13,17 +16,37 @@ class Streams {
  public:
   /// `lane` counts through all processes.
   const model::Stream& of(const model::Thread& thread, std::uint32_t process, std::uint32_t lane) {
-    const auto [found, is_new] = by_lane_.try_emplace({lane, thread.generation});
-    if (!is_new) return *found->second;
+    const Key key{lane, thread.generation};
+    if (const auto found = by_lane_.find(key); found != by_lane_.end()) return *found->second;
+    if (before_growth) before_growth();
     const auto index = static_cast<std::uint32_t>(all_.size());
-    return *(found->second = &all_.emplace_back(model::Stream{thread, index, lane, process}));
+    return *(by_lane_[key] = &all_.emplace_back(model::Stream{thread, index, lane, process}));
   }
-
   [[nodiscard]] const std::deque<model::Stream>& all() const noexcept { return all_; }
 
+  /// Names a thread in a way that every reader of the trace understands.
+  static void save(ByteWriter& out, const model::Stream& stream) {
+    out.number(stream.lane).number(stream.generation);
+  }
+  [[nodiscard]] const model::Stream& restore(ByteReader& in) const {
+    const auto found = by_lane_.find(Key{in.number32(), in.number()});
+    if (found == by_lane_.end()) throw Error("a checkpoint names a thread that its trace lacks");
+    return *found->second;
+  }
+
+  /// Whether events were hidden on request. That is no gap, but it explains a missing begin.
+  [[nodiscard]] bool has_cleared() const noexcept { return has_cleared_; }
+  void note_cleared() noexcept { has_cleared_ = true; }
+
+  /// As Schema::before_growth.
+  std::function<void()> before_growth;
+
  private:
+  using Key = std::pair<std::uint32_t, std::uint64_t>;
+
   std::deque<model::Stream> all_;
-  std::map<std::pair<std::uint32_t, std::uint64_t>, const model::Stream*> by_lane_;
+  std::map<Key, const model::Stream*> by_lane_;
+  std::atomic<bool> has_cleared_ = false;
 };
 
 }  // namespace shmtrace::core

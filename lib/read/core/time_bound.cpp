@@ -94,6 +94,7 @@ std::uint64_t TimeBound::wall_ns(time_t near) const {
 }
 
 std::uint64_t TimeBound::tsc_in(const model::TraceInfo& info, const model::TimeScale& scale) const {
+  if (tsc_) return *tsc_;
   if (offset_ns_) {
     const std::uint64_t ticks = side_ == Side::since || *offset_ns_ == UINT64_MAX
                                     ? scale.ticks(*offset_ns_)

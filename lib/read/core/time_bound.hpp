@@ -20,17 +20,20 @@ class TimeBound {
   /// it ends in Z or +01:00), or a time on the day nearest to the trace ("14:02"). Throws
   /// UsageError.
   TimeBound(std::string_view text, Side side);
+  [[nodiscard]] static TimeBound at_tick(std::uint64_t tsc) { return TimeBound(tsc); }
 
   /// The first or last tick that it includes. Throws UsageError if the trace cannot tell.
   [[nodiscard]] std::uint64_t tsc_in(const model::TraceInfo& info,
                                      const model::TimeScale& scale) const;
 
  private:
+  explicit TimeBound(std::uint64_t tsc) : tsc_(tsc) {}
   [[nodiscard]] std::uint64_t wall_ns(time_t near) const;
   [[nodiscard]] std::string setting() const;
 
   std::string text_;
-  Side side_;
+  Side side_ = Side::since;
+  std::optional<std::uint64_t> tsc_;
   std::optional<std::uint64_t> offset_ns_;
 };
 

@@ -13,9 +13,10 @@ using model::Event;
 using model::Link;
 using model::Outcome;
 
-Tracker::Tracker(const model::Schema& schema, const model::TimeScale& scale,
+Tracker::Tracker(const model::Schema& schema, const Streams& streams, const model::TimeScale& scale,
                  model::Problems& problems, const Query& query, model::LifeParts parts)
     : schema_(schema),
+      streams_(streams),
       scale_(scale),
       problems_(problems),
       capacity_(query.max_objects),
@@ -59,10 +60,11 @@ void Tracker::retire(Entry& entry) {
     --left;
   }
   if (victim == nullptr) return;
-  types_[victim->type()].addresses.at(victim->address) = nullptr;
+  has_evicted_ = true;
+  types_[victim->type()].addresses.at(victim->address).entry = nullptr;
   if (victim->state == State::open) {
     close(*victim, Outcome::cut, event);
-    if (!std::exchange(has_evicted_, true)) {
+    if (cold_since_ == 0 && !std::exchange(has_warned_of_eviction_, true)) {
       problems_.warn("more than " + std::to_string(capacity_) +
                      " objects are in flight, so old ones count as cut; if their ends were "
                      "traced, raise " +
@@ -72,10 +74,7 @@ void Tracker::retire(Entry& entry) {
   retire(*victim);
 }
 
-Tracker::Entry& Tracker::start_life(Event& event) {
-  if (in_use_ >= capacity_) [[unlikely]] {
-    evict(event);
-  }
+Tracker::Entry& Tracker::take_entry() {
   if (free_.empty()) [[unlikely]] {
     free_.push_back(&entries_.emplace_back());
     free_.back()->slot = static_cast<std::uint32_t>(entries_.size() - 1);
@@ -83,13 +82,23 @@ Tracker::Entry& Tracker::start_life(Event& event) {
   Entry& entry = *free_.back();
   free_.pop_back();
   ++in_use_;
+  return entry;
+}
+
+Tracker::Entry& Tracker::start_life(Event& event) {
+  if (in_use_ >= capacity_) [[unlikely]] {
+    evict(event);
+  }
+  Entry& entry = take_entry();
   entry.address = event.object;
   entry.begin_tsc = entry.last_tsc = entry.family_begin_tsc = event.tsc;
   entry.first = entry.last = event.tracepoint;
   entry.thread = entry.last_thread = event.thread;
   entry.outcome = Outcome::open;
   entry.is_selected = is_all_selected_;
-  entry.has_own_label = false;
+  entry.doubt = model::Doubt::none;
+  entry.is_parked = entry.has_done_work = entry.has_own_label = false;
+  entry.owner = event.owner;
   entry.label = 0;
   entry.parent = {};
   entry.earlier_visits.clear();
@@ -134,15 +143,31 @@ void Tracker::adopt(Entry& child, const Entry& parent) const noexcept {
   std::copy_n(parent.ancestors.begin(), child.ancestors.size() - 1, child.ancestors.begin() + 1);
 }
 
+static bool are_rivals(std::uint32_t owner, const Event& event) noexcept {
+  return owner != event.owner && owner != 0 && event.owner != 0 &&
+         abi::owner_type(owner) == abi::owner_type(event.owner) &&
+         !event.tracepoint->rules->has_numbered_owners;
+}
+
+/// Returns the doubt that this casts on the object that `event` begins.
+model::Doubt Tracker::displace(Entry& entry, const Event& event) {
+  const bool was_open = entry.state == State::open;
+  retire(entry);
+  if (!was_open) [[likely]]
+    return model::Doubt::none;
+  close(entry, is_cut(entry) ? Outcome::cut : Outcome::reused, event);
+  if (entry.outcome == Outcome::cut || !are_rivals(entry.owner, event)) return model::Doubt::none;
+  has_doubts_ = true;
+  return model::Doubt::shared_id;
+}
+
 void Tracker::begin(Event& event, OfType& type, const Entry* parent) {
-  Entry*& place = type.addresses.at(event.object);
-  if (place != nullptr) {
-    if (place->state == State::open) [[unlikely]] {
-      close(*place, is_cut(*place) ? Outcome::cut : Outcome::reused, event);
-    }
-    retire(*place);
-  }
-  Entry& entry = *(place = &start_life(event));
+  Cell& cell = type.addresses.at(event.object);
+  const model::Doubt doubt =
+      cell.entry != nullptr ? displace(*cell.entry, event) : model::Doubt::none;
+  Entry& entry = *(cell.entry = &start_life(event));
+  entry.doubt = doubt;
+  cell.has_begun = true;
   entry.id = entry.shown_id = model::ObjectId(event.tracepoint->type, type.next_number++);
   entry.state = State::open;
   event.id = entry.id;
@@ -150,9 +175,34 @@ void Tracker::begin(Event& event, OfType& type, const Entry* parent) {
   event.link = Link::begins;
   batch_->earliest_begin_tsc = std::min(batch_->earliest_begin_tsc, event.tsc);
   // Its own predecessor at this address, or an object that was just evicted, is no parent.
-  if (parent == nullptr || parent->state != State::open) return;
-  adopt(entry, *parent);
-  event.parent = parent->id;
+  if (parent != nullptr && parent->state == State::open) {
+    adopt(entry, *parent);
+    event.parent = parent->id;
+  }
+  if (!stray_ends_.empty()) [[unlikely]]
+    match_stray_end(entry, cell, event);
+}
+
+[[gnu::noinline]] void Tracker::begin_by_rules(Event& event, const Entry* parent) {
+  const model::Tracepoint& tracepoint = *event.tracepoint;
+  if (parent == nullptr && tracepoint.context_argument) parent = find_parent_by_context(event);
+  if (parent == nullptr && tracepoint.is_in_split) {
+    parent = static_cast<const Entry*>(splits_.parent_of(event));
+    if (parent != nullptr && !can_be_parent(*parent)) parent = nullptr;
+  }
+  begin(event, types_[tracepoint.type], parent);
+  if (tracepoint.is_in_split) splits_.note(event);
+  event.life->is_parked =
+      tracepoint.listening_argument && event.owner == 0 &&
+      event.number(*tracepoint.listening_argument) == tracepoint.rules->listening.value;
+}
+
+/// For an object at a Rules::freeing_end.
+[[gnu::noinline]] bool Tracker::was_abandoned(const Entry& entry, const model::Tracepoint& before) {
+  bool& holds_any = types_[entry.type()].has_done_work;
+  holds_any = holds_any || entry.has_done_work;
+  if (before.parks || entry.has_done_work) return before.parks;
+  return holds_any || (holds_work && holds_work(entry.first->process));
 }
 
 [[gnu::noinline]] void Tracker::change_thread(Entry& entry, const model::Stream& thread) {
@@ -172,9 +222,11 @@ void Tracker::step(Entry& entry, Event& event) {
   }
   event.life = &entry;
   event.link = Link::step;
+  entry.has_done_work |= tracepoint.shows_work;
   if (tracepoint.role != Role::ends) return;
   event.link = Link::ends;
-  close(entry, before.parks && tracepoint.frees ? Outcome::abandoned : Outcome::complete, event);
+  const bool is_abandoned = entry.is_parked || (tracepoint.frees && was_abandoned(entry, before));
+  close(entry, is_abandoned ? Outcome::abandoned : Outcome::complete, event);
 }
 
 [[gnu::noinline]] void Tracker::go_on_across_gap(Entry*& entry, Event& event, Cut cut) {
@@ -193,11 +245,23 @@ void Tracker::step(Entry& entry, Event& event) {
   }
 }
 
+[[gnu::noinline]] void Tracker::start_orphan(Cell& cell, Event& event) {
+  if (cell.entry != nullptr) retire(*cell.entry);
+  cell.is_stranger = cell.is_stranger || !cell.has_begun;
+  cell.entry = &start_headless(event);
+}
+
 void Tracker::go_on(Event& event, OfType& type) {
   const model::Tracepoint& tracepoint = *event.tracepoint;
-  Entry*& entry = type.addresses.at(event.object);
-  if (entry == nullptr) [[unlikely]] {
-    entry = &start_headless(event);
+  Cell& cell = type.addresses.at(event.object);
+  Entry*& entry = cell.entry;
+  if (entry == nullptr || entry->state != State::open) [[unlikely]] {
+    const bool is_end = tracepoint.role == Role::ends;
+    if (entry == nullptr || (entry->state == State::overtaken && is_end)) start_orphan(cell, event);
+    if (is_end && entry->outcome == Outcome::no_begin) note_stray_end(event, cell.ended_tsc);
+  } else if (entry->doubt == model::Doubt::shared_id && are_rivals(entry->owner, event))
+      [[unlikely]] {
+    return;
   }
   if (entry->birth.stream != event.thread->index && entry->state == State::open) {
     gaps_.note_migration(tracepoint.type);
@@ -213,6 +277,7 @@ void Tracker::go_on(Event& event, OfType& type) {
   event.id = entry->shown_id;
   event.begin_tsc = entry->birth.tsc;
   if (tracepoint.role != Role::ends) return;
+  cell.ended_tsc = event.tsc;
   if (tracepoint.rules->dumps_outlast_objects) {
     entry->state = State::ended;
   } else {
@@ -222,11 +287,12 @@ void Tracker::go_on(Event& event, OfType& type) {
 
 const Tracker::Entry* Tracker::find_related(Event& event) {
   for (const auto& [argument, type] : event.tracepoint->parents) {
+    if (cold_since_ != 0) note_lookup(event, types_[type], event.number(argument));
     const Entry* entry = types_[type].addresses.find(event.number(argument));
     if (entry == nullptr) continue;
     const bool is_open = can_be_parent(*entry);
-    const bool is_shown = is_open || (event.tracepoint->rules->dumps_outlast_objects &&
-                                      gaps_.judge(type, entry->birth) != Cut::yes);
+    const bool is_shown =
+        is_open || (event.tracepoint->rules->dumps_outlast_objects && judge(*entry) != Cut::yes);
     if (is_shown && !event.related) {
       event.related = entry->shown_id;
       event.related_argument = static_cast<std::uint8_t>(argument);
@@ -236,7 +302,7 @@ const Tracker::Entry* Tracker::find_related(Event& event) {
   return nullptr;
 }
 
-[[gnu::noinline]] const Tracker::Entry* Tracker::find_parent_by_context(const Event& event) const {
+[[gnu::noinline]] const Tracker::Entry* Tracker::find_parent_by_context(const Event& event) {
   const std::uint64_t context = event.number(event.tracepoint->context_argument.value_or(0));
   const Entry* parent = nullptr;
   for (const OfType& type : types_) {
@@ -246,7 +312,9 @@ const Tracker::Entry* Tracker::find_related(Event& event) {
     // Where several layers use one address, the innermost is the one that began last.
     if (parent == nullptr || entry->begin_tsc >= parent->begin_tsc) parent = entry;
   }
-  return parent;
+  if (parent != nullptr || cold_since_ == 0) return parent;
+  for (OfType& type : types_) note_lookup(event, type, context);
+  return nullptr;
 }
 
 void Tracker::track_event(Event& event) {
@@ -256,9 +324,7 @@ void Tracker::track_event(Event& event) {
   if (tracepoint.type == model::kNoType || !event.has_object) return;
   gaps_.meet(tracepoint.type, *event.thread);
   if (tracepoint.role != Role::begins) return go_on(event, types_[tracepoint.type]);
-  if (parent == nullptr && tracepoint.context_argument && event.has_arguments()) {
-    parent = find_parent_by_context(event);
-  }
+  if (tracepoint.begins_by_rules && event.has_arguments()) return begin_by_rules(event, parent);
   begin(event, types_[tracepoint.type], parent);
 }
 
@@ -270,6 +336,8 @@ void Tracker::start_batch(model::Batch& batch) {
   batch.finished.clear();
   batch.others.clear();
   batch.waits.clear();
+  unsure_events_.clear();
+  tick_end_ = batch.events.data();
   batch.latest_tsc = 0;
   batch.earliest_begin_tsc = UINT64_MAX;
 }
@@ -277,7 +345,10 @@ void Tracker::start_batch(model::Batch& batch) {
 template <bool kHasLinks>
 [[gnu::flatten]] void Tracker::track_events(model::Batch& batch) {
   std::uint64_t latest_tsc = 0;
+  const Event* const last = batch.events.data() + std::max<std::size_t>(batch.events.size(), 1) - 1;
   for (Event& event : batch.events) {
+    if (&event != last && (&event)[1].tsc == event.tsc) [[unlikely]]
+      order_tick(event);
     event.id = event.related = event.parent = {};
     event.life = nullptr;
     event.link = Link::none;
@@ -287,9 +358,12 @@ template <bool kHasLinks>
       continue;
     }
     batch.others.push_back(&event);
-    if (event.kind >= model::Kind::change) gaps_.add(event);
+    if (event.kind < model::Kind::change) continue;
+    gaps_.add(event);
+    has_met_gap_ = cold_since_ != 0 && gaps_.latest_end() >= cold_since_;
   }
   batch.latest_tsc = latest_tsc;
+  if (!stray_ends_.empty()) forget_stray_ends(latest_tsc);
 }
 
 void Tracker::track(model::Batch& batch) {

@@ -93,7 +93,15 @@ bool is_binary_trace(const File& file) { return formats::find_binary(file) != nu
 
 std::unique_ptr<model::Source> open_trace(const std::string& path, model::Problems& problems,
                                           const OpenOptions& options) {
-  return open_trace(open_main(path, problems, options), problems, options);
+  const std::string identity = path != "-" ? identity_of(path) : "";
+  auto source = open_trace(open_main(path, problems, options), problems, options);
+  // A mapped file changes without a new time, so a segment must have been left by its writer.
+  const model::TraceInfo& info = source->info();
+  if (!identity.empty() && identity == identity_of(path) && options.kernel_trace.empty() &&
+      !info.is_live()) {
+    source->identity = identity + " " + options.ends;
+  }
+  return source;
 }
 
 std::unique_ptr<model::Source> open_trace(File content, model::Problems& problems,

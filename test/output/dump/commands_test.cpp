@@ -126,7 +126,7 @@ TEST_F(Commands, ListTellsStatesApartAndCleanRemovesOnlyTheDead) {
   EXPECT_EQ(tool_json({"list"})["segments"], listed);
   EXPECT_THAT(tool({"clean", "-s", "exited"}).lines(),
               testing::ElementsAre(ContainsRegex("^removed .*/exited_trace")));
-  EXPECT_THAT(tool({"clean"}).lines(), testing::ElementsAre(HasSubstr("/crashed_trace")));
+  EXPECT_THAT(tool({"clean"}).lines(), testing::ElementsAre(HasSubstr("/dead_trace")));
   const Result idle = tool({"clean"});
   EXPECT_EQ(idle.status, 0);
   EXPECT_THAT(idle.err, HasSubstr("nothing to remove"));

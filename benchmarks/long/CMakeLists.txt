@@ -1,0 +1,2 @@
+add_executable(layered_workload layered_workload.cpp)
+target_link_libraries(layered_workload PRIVATE shmtrace::shmtrace)
