@@ -41,21 +41,21 @@ SegmentSource::SegmentSource(File file, model::Problems& problems)
 }
 
 void SegmentSource::describe_process() {
-  const abi::Identity& identity = header_.identity;
+  const abi::Identity& own = header_.identity;
   model::TraceInfo& trace = info();
   trace.path = view_.file.name();
   trace.format = "segment";
   trace.state = run_state(view_.file, header_, view_.was_live);
-  trace.clock_pairs.push_back(identity.start);
+  trace.clock_pairs.push_back(own.start);
   if (header_.progress.has_exited != 0) trace.clock_pairs.push_back(header_.progress.exit);
   model::Process& process = trace.process;
-  process.name = field_text(identity.name);
-  process.host = field_text(identity.host);
-  process.pid = identity.pid;
-  if (identity.shm_id >= 0) process.shm_id = identity.shm_id;
-  process.clock = identity.clock;
-  process.tsc_rate = identity.tsc_rate;
-  process.origin = identity.start.tsc;
+  process.name = field_text(own.name);
+  process.host = field_text(own.host);
+  process.pid = own.pid;
+  if (own.shm_id >= 0) process.shm_id = own.shm_id;
+  process.clock = own.clock;
+  process.tsc_rate = own.tsc_rate;
+  process.origin = own.start.tsc;
   process.layout = fmt::format("shmtrace {}.{}", header_.major, header_.minor);
 }
 
