@@ -3,6 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdlib>
+#include <ctime>
+
 #include "base/error.hpp"
 #include "base/stream_write.hpp"
 #include "base/strings.hpp"
