@@ -1,5 +1,7 @@
 #include "output/html/report.hpp"
 
+#include <future>
+
 #include "analysis/latency/analysis.hpp"
 #include "analysis/stalls/pauses.hpp"
 #include "base/error.hpp"
@@ -12,9 +14,35 @@
 namespace shmtrace::app {
 namespace {
 
-/// Also the plots that show when they happened.
-void add_findings(output::Report& report, const core::Reader& reader) {
-  report.diagnosis = analysis::diagnose(reader.traces(), reader.query());
+/// It takes two passes of its own, so it starts at once where another thread can make them.
+std::future<analysis::Diagnosis> start_diagnosis(const core::Reader& reader) {
+  core::Query query = reader.query();
+  query.effort.is_second_look = true;
+  const bool is_beside = query.effort.threads > 1 && reader.can_seek() &&
+                         reader.source().is_shareable() && !query.object;
+  return std::async(
+      is_beside ? std::launch::async : std::launch::deferred,
+      [traces = reader.traces(), query] { return analysis::diagnose(traces, query); });
+}
+
+void add_activity(output::Report& report, const core::Reader& reader) {
+  const analysis::Latencies& latencies = report.latencies;
+  // An interval needs some objects to have percentiles.
+  const std::size_t intervals = std::clamp<std::uint64_t>(
+      latencies.count(model::Outcome::complete) / 20, 20, output::kPlottedIntervals);
+  // Where the objects fill nearly all of the trace, no pass is needed to find their span.
+  const model::Account all = report.accounts.total();
+  const std::uint64_t whole = later_by(all.last_tsc - all.first_tsc, latencies.longest_stall_ticks);
+  const bool fills_trace =
+      !latencies.layers.empty() && latencies.last_tsc - latencies.first_tsc >= whole - whole / 16;
+  const std::uint64_t span_ns =
+      fills_trace ? reader.scale().ns(std::min(whole, reader.scale().ticks(UINT64_MAX / 16)))
+                  : analysis::selected_span_ns(reader.traces(), reader.query());
+  report.activity = analysis::measure_activity(reader.traces(), reader.query(),
+                                               analysis::round_interval(span_ns, intervals));
+}
+
+void add_examples(output::Report& report, const core::Reader& reader) {
   std::vector<analysis::SlowObject> examples;
   for (const analysis::Finding& finding : report.diagnosis.findings) {
     if (examples.size() == output::kMostReportedFindings || !finding.example) break;
@@ -22,12 +50,6 @@ void add_findings(output::Report& report, const core::Reader& reader) {
     examples.push_back({example.object, example.begin_tsc, example.ticks, example.begin_tsc, {}});
   }
   report.examples = timelines_of(examples, reader, report.latencies.longest_stall_ticks);
-  // An interval needs some objects to have percentiles.
-  const std::size_t intervals = std::clamp<std::uint64_t>(
-      report.latencies.count(model::Outcome::complete) / 20, 20, output::kPlottedIntervals);
-  const std::uint64_t span_ns = analysis::selected_span_ns(reader.traces(), reader.query());
-  report.activity = analysis::measure_activity(reader.traces(), reader.query(),
-                                               analysis::round_interval(span_ns, intervals));
 }
 
 class Report : public Command {
@@ -52,12 +74,15 @@ class Report : public Command {
     core::Reader reader(*source, trace_.query(), analysis::LatencyAnalysis::parts_for(request));
     analysis::LatencyAnalysis latency(reader, request);
     analysis::PauseAnalysis pauses(top_);
+    std::future<analysis::Diagnosis> diagnosis = start_diagnosis(reader);
     run_pass(reader, {&latency, &pauses});
     output::Report report{
         source->info(), trace_.reading.selection_words(), latency.with_slowest(reader),
         explain_shortlist(pauses.snapshot(), reader),
         model::count_events(*source, problems.is_damaged() ? nullptr : reader.outline())};
-    add_findings(report, reader);
+    add_activity(report, reader);
+    report.diagnosis = diagnosis.get();
+    add_examples(report, reader);
     report.dump_command = dump_command(path, trace_.query());
     const std::string page =
         report_html(report, {problems.messages().begin(), problems.messages().end()});

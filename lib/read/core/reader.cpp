@@ -75,7 +75,9 @@ void Reader::open_lanes() {
   if (traces().sources().size() != 1 || schema().has_scopes() || schema().has_waits())
     return position.merge.start();
   outline_ = outline_for_seeking(traces(), schema(), query().effort);
-  if (!start_.is_cold()) keeper_.emplace(source(), query());
+  // A second look may run beside the first, so it leaves the index alone if there is one.
+  if (outline_ == nullptr || (!start_.is_cold() && !query().effort.is_second_look))
+    keeper_.emplace(source(), query());
   if (outline_ == nullptr) {
     return position.merge.start([this](std::size_t lane) { return keeper_->open_outlined(lane); });
   }

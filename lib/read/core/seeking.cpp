@@ -11,7 +11,7 @@ namespace shmtrace::core {
 namespace {
 
 /// In grains, before what is wanted.
-constexpr std::uint64_t kFirstLead = 4;
+constexpr std::uint64_t kFirstLead = 1;
 
 /// Nothing if a start will do. Otherwise a time by which the next try should start.
 using Objection = std::optional<std::uint64_t>;
@@ -60,8 +60,8 @@ class Seeker {
       const std::uint64_t within = density.events_before(until) - before;
       // Evictions before a cold start cannot be known, and a trial reads the window once more.
       for (std::uint64_t lead = kFirstLead * query_.effort.grain, tries = 0;
-           query_.max_objects >= kDefaultMaxObjects && tries < 2 && 2 * (lead + within) < before;
-           lead *= 16, ++tries) {
+           query_.max_objects >= kDefaultMaxObjects && tries < 3 && 2 * (lead + within) < before;
+           lead *= 8, ++tries) {
         const Start cold{.tsc = density.tsc_after(before - lead), .origin = origin_};
         if (cold.tsc != 0 && !judge(cold)) return cold;
       }
@@ -221,7 +221,7 @@ void look_again(const Reader& first_pass, const std::vector<TimeSpan>& spans, co
   if (const model::Outline* outline =
           outline_for_seeking(first_pass.traces(), first_pass.schema(), all.effort)) {
     const Density density(*outline);
-    const std::uint64_t overhead = 4 * kFirstLead * all.effort.grain;
+    const std::uint64_t overhead = 8 * kFirstLead * all.effort.grain;
     // A long-lived object draws a look out, so this goes by what the looks so far really took.
     for (std::uint64_t spent = 0; next != order.end();) {
       const std::uint64_t since = spans[*next].first;
