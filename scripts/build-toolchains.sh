@@ -43,7 +43,7 @@ for toolchain in "$@"; do
     scripts/build.sh
     scripts/demo.sh >"$build/demo.txt"
   )
-  grep -q 'passed between BDEV_IO_START and BDEV_IO_SUBMIT' "$build/demo.txt" || {
+  grep -q 'Requests with lba 60[0-9]* to 60[0-9]* are slow in URING_SUBMIT' "$build/demo.txt" || {
     echo "$0: the demo did not find its fault; see $build/demo.txt" >&2
     exit 1
   }

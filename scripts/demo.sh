@@ -21,8 +21,9 @@ show() {
   "${@:2}"
 }
 
-show 'Record a storage target. One I/O in 20,000 waits 2 ms in the block layer.' \
-  shmtrace_record -f run.trace -- storage_target -e 0xFFFF -n 200000 --slow queue --slow-by 2ms --slow-every 20000
+show 'Record a storage target. Reads from one small stretch of its disk take 50 ms.' \
+  shmtrace_record -f run.trace -- storage_target -e 0xFFFF -n 100000 --slow device --slow-by 50ms --slow-lbas 60000-60500
 show 'One I/O across its three layers' shmtrace -f run.trace --id r1000
+show 'Where the time goes' shmtrace latency -f run.trace
 show "A page for a colleague: $build/demo/run.html" shmtrace report -f run.trace -o run.html
-show 'Where the time goes, and the slowest I/O' shmtrace latency -f run.trace --slowest 1
+show 'Why the slowest were slow, from the trace alone' shmtrace why -f run.trace

@@ -32,6 +32,17 @@ struct CodeSums {
     return codes;
   }
 
+  /// The codes of delayed rows from the quantile before `code` to the one after it.
+  template <class Use>
+  void for_each_near(const std::vector<std::uint32_t>& quantiles, std::uint32_t code,
+                     Use use) const {
+    const auto [same, after] = std::ranges::equal_range(quantiles, code);
+    const std::uint32_t last = after != quantiles.end() ? *after : code;
+    for (std::uint32_t each = same != quantiles.begin() ? same[-1] : code; each <= last; ++each) {
+      if (delayed[each + 1] > delayed[each]) use(each);
+    }
+  }
+
   /// With each end open beyond which lie few rows.
   [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> opened(std::uint32_t low,
                                                                std::uint32_t high) const noexcept {
@@ -98,16 +109,24 @@ std::optional<Term> Search::best_of(std::size_t index) const {
   }
   const std::vector<std::uint32_t> ends =
       column.has_ranges ? sums.quantiles_of_delayed() : std::vector<std::uint32_t>();
+  const auto offer_range = [&](std::uint32_t low, std::uint32_t high) {
+    const double least = kind == FieldKind::tsc ? 20 * view_.table.mean_tail_ticks : 0;
+    if (low < high && static_cast<double>(column.values[high] - column.values[low]) >= least)
+      offer(low, high, true);
+  };
   for (auto low = ends.begin(); low != ends.end(); ++low) {
     if (kind == FieldKind::times && *low != 0) offer(*low, codes - 1, true);
     for (auto high = low + 1; high != ends.end() && kind != FieldKind::times; ++high) {
-      const auto length = static_cast<double>(column.values[*high] - column.values[*low]);
-      if (kind == FieldKind::tsc && length < 20 * view_.table.mean_tail_ticks) continue;
-      offer(*low, *high, true);
+      offer_range(*low, *high);
     }
   }
   if (best.score == 0) return std::nullopt;
   if (best.is_range && kind != FieldKind::times) {
+    // Among many delays of other causes, a range's true ends lie far from any quantile.
+    for (int round = 0; round < 2; ++round) {
+      sums.for_each_near(ends, best.low, [&](std::uint32_t low) { offer_range(low, best.high); });
+      sums.for_each_near(ends, best.high, [&](std::uint32_t high) { offer_range(best.low, high); });
+    }
     std::tie(best.low, best.high) = sums.opened(best.low, best.high);
     if (best.low == 0 && best.high == codes - 1) return std::nullopt;
   }
