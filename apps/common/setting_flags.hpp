@@ -57,6 +57,8 @@ namespace shmtrace::app {
       return "--kernel";
     case Setting::kernel_filter:
       return "--kernel-filter";
+    case Setting::kernel_graph:
+      return "--kernel-graph";
     case Setting::max_size:
       return "--max-size";
     case Setting::threshold:

@@ -37,6 +37,7 @@ enum class Setting : std::uint8_t {
   // Recording and watching.
   kernel,
   kernel_filter,
+  kernel_graph,
   max_size,
   threshold,
   history,

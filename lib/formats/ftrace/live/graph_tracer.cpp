@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/strings.hpp"
+#include "base/setting.hpp"
 
 namespace shmtrace::tracefs {
 namespace {
@@ -32,11 +33,11 @@ std::string sign_of_use(const Instance& top) {
 
 void require_idle_graph_tracer(const Instance& top) {
   if (!top.offers("available_tracers", "function_graph")) {
-    throw Error("--kernel-graph needs a kernel with CONFIG_FUNCTION_GRAPH_TRACER, and " +
+    throw Error(spelled(Setting::kernel_graph) + " needs a kernel with CONFIG_FUNCTION_GRAPH_TRACER, and " +
                 top.path() + "/available_tracers lacks function_graph");
   }
   if (const std::string sign = sign_of_use(top); !sign.empty()) {
-    throw Error("--kernel-graph needs the top-level tracer, which is in use: " + top.path() + "/" +
+    throw Error(spelled(Setting::kernel_graph) + " needs the top-level tracer, which is in use: " + top.path() + "/" +
                     sign + "; reset it with `trace-cmd reset` if nobody needs it",
                 EBUSY);
   }
@@ -76,7 +77,7 @@ void set_up_graph_tracer(const Instance& top, const std::vector<std::string>& fu
       top.append("set_graph_function", function + "\n");
     } catch (const Error& error) {
       if (error.code() != EINVAL) throw;
-      throw UsageError("--kernel-graph: nothing in " + top.path() +
+      throw UsageError(spelled(Setting::kernel_graph) + ": nothing in " + top.path() +
                        "/available_filter_functions matches " + in_quotes(function));
     }
   }
