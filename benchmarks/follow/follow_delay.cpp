@@ -1,5 +1,6 @@
 // Times `shmtrace --follow` on this process: from an event to its line, and at rest.
-// Usage: follow_delay PATH_OF_SHMTRACE [SAMPLES]      It takes a quarter of a second for each of 50.
+// Usage: follow_delay PATH_OF_SHMTRACE [SAMPLES]      It takes a quarter of a second for each
+// of 50.
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -148,7 +148,8 @@ static void print_paced_rate(uint64_t events, double millions_a_second) {
   printf("%.2f\n", (double)events * 1e3 / (now_ns() - start));
 }
 
-/* The pauses let a recorder keep up, so it reads every line of the ring that the writer returns to. */
+/* The pauses let a recorder keep up, so it reads every line of the ring that the writer returns to.
+ */
 static void print_cost_in_bursts(uint64_t events, double millions_a_second) {
   static double costs[BURSTS];
   pin_and_attach(0);
@@ -169,7 +170,8 @@ int main(int argc, char** argv) {
   const int in_bursts = argc == 4 && strcmp(argv[1], "bursts") == 0;
   const uint64_t count = argc > 2 ? strtoull(argv[2], NULL, 10) : 0;
   if (count == 0 || (!is_paced && !in_bursts && count > MOST_WRITERS)) {
-    fputs("usage: PROGRAM integers|string WRITERS, or PROGRAM paced|bursts EVENTS MILLIONS\n", stderr);
+    fputs("usage: PROGRAM integers|string WRITERS, or PROGRAM paced|bursts EVENTS MILLIONS\n",
+          stderr);
     return 2;
   }
   sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus);

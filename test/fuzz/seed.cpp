@@ -3,10 +3,10 @@
 #include <cstdio>
 
 #include "base/error.hpp"
+#include "formats/recording/format.hpp"
 #include "fuzz/pieces.hpp"
 #include "fuzz/targets.hpp"
 #include "read/input/open.hpp"
-#include "formats/recording/format.hpp"
 
 int main(int argc, char** argv) try {
   using namespace shmtrace;

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "model/source.hpp"
 #include "formats/recording/writer.hpp"
+#include "model/source.hpp"
 
 namespace shmtrace::capture {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "model/source.hpp"
 #include "formats/spdk/decoder.hpp"
+#include "model/source.hpp"
 
 namespace shmtrace::spdk {
 

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "shared/catalog/description.hpp"
 #include "model/event.hpp"
 #include "output/common/buffer.hpp"
+#include "shared/catalog/description.hpp"
 
 namespace shmtrace::output {
 

@@ -5,8 +5,8 @@
 #include <csignal>
 #include <filesystem>
 
-#include "shared/control/application.hpp"
 #include "formats/segment/controller.hpp"
+#include "shared/control/application.hpp"
 #include "support/json.hpp"
 
 namespace shmtrace::test {

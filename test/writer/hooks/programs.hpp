@@ -17,9 +17,9 @@ class EachCompiler : public Sandbox, public testing::WithParamInterface<const ch
     const std::string compiler = GetParam();
     SKIP_WITHOUT_COMMAND(compiler.substr(0, compiler.find(' ')));
     const Result built = shell(compiler + " -finstrument-functions -fstack-usage -c -o app.o " +
-                               source_path("test/writer/hooks/traced_calls.cpp") + " && " + compiler +
-                               " app.o -o app -lshmtrace-functions -L" + build_path("lib") +
-                               " -Wl,-rpath," + build_path("lib"));
+                               source_path("test/writer/hooks/traced_calls.cpp") + " && " +
+                               compiler + " app.o -o app -lshmtrace-functions -L" +
+                               build_path("lib") + " -Wl,-rpath," + build_path("lib"));
     ASSERT_EQ(built.status, 0) << built;
   }
 };

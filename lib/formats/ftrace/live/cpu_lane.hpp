@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "model/source.hpp"
 #include "formats/ftrace/live/cpu_buffer.hpp"
 #include "formats/ftrace/live/decoder.hpp"
+#include "model/source.hpp"
 
 namespace shmtrace::tracefs {
 

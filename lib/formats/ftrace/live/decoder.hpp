@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "shared/catalog/description.hpp"
-#include "model/record.hpp"
 #include "formats/ftrace/live/task_names.hpp"
+#include "model/record.hpp"
+#include "shared/catalog/description.hpp"
 
 struct tep_handle;
 

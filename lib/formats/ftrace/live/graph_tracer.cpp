@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/strings.hpp"
 #include "base/setting.hpp"
+#include "base/strings.hpp"
 
 namespace shmtrace::tracefs {
 namespace {
@@ -33,12 +33,14 @@ std::string sign_of_use(const Instance& top) {
 
 void require_idle_graph_tracer(const Instance& top) {
   if (!top.offers("available_tracers", "function_graph")) {
-    throw Error(spelled(Setting::kernel_graph) + " needs a kernel with CONFIG_FUNCTION_GRAPH_TRACER, and " +
-                top.path() + "/available_tracers lacks function_graph");
+    throw Error(spelled(Setting::kernel_graph) +
+                " needs a kernel with CONFIG_FUNCTION_GRAPH_TRACER, and " + top.path() +
+                "/available_tracers lacks function_graph");
   }
   if (const std::string sign = sign_of_use(top); !sign.empty()) {
-    throw Error(spelled(Setting::kernel_graph) + " needs the top-level tracer, which is in use: " + top.path() + "/" +
-                    sign + "; reset it with `trace-cmd reset` if nobody needs it",
+    throw Error(spelled(Setting::kernel_graph) +
+                    " needs the top-level tracer, which is in use: " + top.path() + "/" + sign +
+                    "; reset it with `trace-cmd reset` if nobody needs it",
                 EBUSY);
   }
 }

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "model/source.hpp"
 #include "formats/ftrace/live/session.hpp"
+#include "model/source.hpp"
 
 namespace shmtrace::tracefs {
 

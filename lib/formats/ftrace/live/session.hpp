@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "model/problems.hpp"
-#include "model/trace_info.hpp"
 #include "formats/ftrace/live/cpu_buffer.hpp"
 #include "formats/ftrace/live/decoder.hpp"
 #include "formats/ftrace/live/event_choice.hpp"
 #include "formats/ftrace/live/instance.hpp"
+#include "model/problems.hpp"
+#include "model/trace_info.hpp"
 
 namespace shmtrace::tracefs {
 
