@@ -1,6 +1,7 @@
 // Turns slots into records. One decoder serves every layout.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -19,7 +20,8 @@ inline constexpr std::uint64_t kSlotsPerRead = 4096;
 
 class Decoder {
  public:
-  explicit Decoder(std::uint32_t tracepoint_count) : plans_(tracepoint_count) {}
+  explicit Decoder(std::uint32_t tracepoint_count)
+      : plans_(tracepoint_count), continuation_id_(tracepoint_count) {}
 
   void add(const catalog::Description& tracepoint);
   [[nodiscard]] bool knows(std::uint32_t id) const noexcept {
@@ -28,7 +30,7 @@ class Decoder {
 
   /// Whether the slot starts an event. Continuations without their head are passed over.
   [[nodiscard]] bool is_head(const Slot& slot) const noexcept {
-    return slot.tsc != 0 && slot.id != plans_.size();
+    return slot.tsc != 0 && slot.id != continuation_id_;
   }
   [[nodiscard]] std::uint64_t count_events(std::span<const Slot> slots) const noexcept;
   [[nodiscard]] std::size_t slots_of(std::uint32_t id) const noexcept {
@@ -51,11 +53,18 @@ class Decoder {
              model::RawVector<model::Sighting>& out) const;
 
  private:
+  /// A number is read where it lies, in one slot or in two. Each piece is the top of the word that
+  /// ends with it, so no load passes the chain's end.
   struct Argument {
-    std::uint16_t offset;
+    std::uint16_t offset;  ///< Among the arguments' bytes.
     std::uint16_t size;
     bool is_string;
-    std::uint64_t mask;
+    std::array<std::uint16_t, 2> word_at = {};  ///< In bytes from the head.
+    std::array<std::uint8_t, 2> shift = {};
+    std::array<std::uint64_t, 2> mask = {};
+
+    void locate() noexcept;
+    [[nodiscard]] std::uint64_t number_in(const Slot* chain) const noexcept;
   };
   struct Plan {
     bool is_known = false;
@@ -64,10 +73,13 @@ class Decoder {
     std::vector<Argument> arguments;
   };
 
-  /// Lays the arguments end to end in `bytes`. Returns false if the chain is broken.
-  [[nodiscard]] bool gather(std::span<const Slot> chain, const Plan& plan, char* bytes) const;
+  /// Whether all of an event's continuations follow its head.
+  [[nodiscard]] bool is_whole(std::span<const Slot> chain, const Plan& plan) const noexcept;
+  /// Returns where the next argument goes.
+  static std::uint64_t* put_string(const Slot* chain, const Argument& argument, std::uint64_t* at);
 
   std::vector<Plan> plans_;
+  std::uint32_t continuation_id_;  ///< One past the last tracepoint's.
   std::size_t longest_chain_ = 1;
 };
 
