@@ -119,7 +119,9 @@ std::string details_text(const analysis::Timeline& timeline, const analysis::Tim
   }
   if (event.size != 0) parts.push_back(fmt::format("size={}", event.size));
   for (const analysis::NamedValue& argument : event.arguments) {
-    parts.push_back(argument.name + "=" + analysis::text_of(argument.value));
+    parts.push_back(
+        argument.name + "=" +
+        (argument.word.empty() ? analysis::text_of(argument.value) : std::string(argument.word)));
   }
   return join(parts, " ");
 }
@@ -183,9 +185,13 @@ std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,
                         " is complete: " + why_none_complete(layer, info));
     }
     if (layer.is_doubtful && doubted.insert(layer.type.name + layer.type.prefix).second) {
-      remarks.push_back("a filter in the application dropped begins and ends of " + title +
-                        ", so some may be paired wrongly; filter by owner or lcore, or with " +
-                        spelled(Setting::filter) + " when reading");
+      remarks.push_back(
+          layer.may_hide_loss
+              ? "the latencies of " + title +
+                    " are doubtful, since its thread lost events and nothing shows where"
+              : "a filter in the application dropped begins and ends of " + title +
+                    ", so some may be paired wrongly; filter by owner or lcore, or with " +
+                    spelled(Setting::filter) + " when reading");
     }
   }
   if (latencies.loss_count != 0 && latencies.count(Outcome::cut) != 0) {

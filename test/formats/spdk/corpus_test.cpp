@@ -25,6 +25,15 @@ TEST_F(Corpus, AgreesWithSpdksOwnTool) {
   EXPECT_THAT(result.out, testing::HasSubstr("121 passed, 0 failed"));
 }
 
+TEST_F(Corpus, GivesTheKnownAnswersForARealSpdk) {
+  SKIP_WITHOUT_SHARED_FILES();
+  SKIP_WITHOUT_COMMAND("python3");
+  SKIP_WITHOUT_COMMAND("zstd");
+  const Result result = run({"python3", shared_path("spdk/real/check.py"), program("shmtrace")});
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.out, testing::ContainsRegex("^[1-9][0-9]+ of [0-9]+ hold"));
+}
+
 TEST_F(Corpus, EveryFileDumpsTheSameOnceConverted) {
   SKIP_WITHOUT_SHARED_FILES();
   std::size_t files = 0;

@@ -202,6 +202,7 @@ TEST_F(SpdkGaps, LossThatLeavesNoSignMakesItsLayersDoubtful) {
     EXPECT_EQ(layer("i", path)["doubtful"], true);
     const Result result = tool({"latency", "-f", path});
     EXPECT_THAT(result.err, HasSubstr("lcore 0 lost events and nothing shows where"));
+    EXPECT_THAT(result.err, testing::Not(HasSubstr("filter")));
   }
 }
 

@@ -64,6 +64,7 @@ TEST_P(SpdkNames, TextNamesNumbersAndJsonLinesGiveTheUnitOfASize) {
   command(0, 0x1000, 0, 2);
   EXPECT_THAT(tool({"-f", path()}).out,
               AllOf(HasSubstr("type:  read\n"), HasSubstr("opc:   get_log_page\n")));
+  EXPECT_THAT(tool({"latency", "-f", path(), "--slowest", "2"}).out, HasSubstr("type=read"));
   const auto lines = tool_jsonl({"-f", path()});
   EXPECT_EQ(lines[0].value("size_unit", ""), "blocks");
   EXPECT_FALSE(lines[1].contains("size_unit"));
