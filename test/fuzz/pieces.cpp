@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "formats/recording/format.hpp"
 
@@ -18,6 +19,8 @@ namespace {
 /// Unlike lengths, it keeps the other pieces whole when a mutation resizes one.
 constexpr std::string_view kSeparator = "\xfa<>\xfb";
 constexpr std::uint32_t kMostFileBytes = 64 << 20;
+/// The bit of a chunk's kind that stands for its flag kSliced.
+constexpr int kSlicedKind = 0x8000;
 
 std::vector<std::string_view> pieces_of(std::string_view input) {
   std::vector<std::string_view> pieces;
@@ -161,8 +164,12 @@ std::string pack_chunks(const File& recording) {
   recording::ChunkCodec codec;
   std::uint64_t offset = input.size();
   while (const auto header = recording::read_chunk_header(recording, offset)) {
-    input.append(kSeparator).append(bytes_of(header->kind)).append(bytes_of(header->lane));
-    input.append(codec.unpack(recording, offset, *header).head);
+    const recording::Payload payload = codec.unpack(recording, offset, *header);
+    const auto kind = static_cast<std::uint16_t>(static_cast<int>(header->kind) |
+                                                 (payload.slices ? kSlicedKind : 0));
+    input.append(kSeparator).append(bytes_of(kind)).append(bytes_of(header->lane));
+    if (payload.slices) input.append(ByteWriter().text(*payload.slices).bytes());
+    input.append(payload.head);
     offset += sizeof *header + header->stored_bytes;
   }
   return input;
@@ -178,7 +185,9 @@ File unpack_chunks(std::string_view input) {
   for (std::string_view piece : std::span(pieces).subspan(1)) {
     recording::ChunkHeader header{};
     header.magic = recording::kChunkMagic;
-    header.kind = take<recording::ChunkKind>(piece);
+    const auto kind = take<std::uint16_t>(piece);
+    header.kind = static_cast<recording::ChunkKind>(kind & ~kSlicedKind);
+    if ((kind & kSlicedKind) != 0) header.flags = recording::kSliced;
     header.lane = take<std::uint32_t>(piece);
     header.stored_bytes = header.raw_bytes = static_cast<std::uint32_t>(piece.size());
     header.sequence = sequence++;
