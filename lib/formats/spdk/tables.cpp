@@ -1,7 +1,10 @@
 #include "formats/spdk/tables.hpp"
 
+#include <unistd.h>
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
+#include <functional>
 
 namespace shmtrace::spdk {
 namespace {
@@ -116,19 +119,36 @@ class RecordReader {
   std::string_view record_;
 };
 
+/// Visits the records from `first` to before `end`, but not those in holes of the file, which are
+/// zeros. The tables take megabytes, and little else than holes once a file has been unpacked.
+void for_each_record(const File& file, std::uint64_t table, std::uint64_t bytes,
+                     std::uint64_t first, std::uint64_t end,
+                     const std::function<void(std::uint32_t, std::string_view)>& visit) {
+  constexpr std::uint64_t kPieceBytes = 8 << 10;
+  for (std::uint64_t id = first; id < end;) {
+    const off_t data = lseek(file.fd(), static_cast<off_t>(table + id * bytes), SEEK_DATA);
+    if (data < 0 && errno == ENXIO) return;
+    if (data >= 0) id = std::clamp<std::uint64_t>((data - table) / bytes, id, end);
+    const std::string piece =
+        file.read_string(table + id * bytes, std::min(end - id, kPieceBytes / bytes + 1) * bytes);
+    if (piece.size() < bytes) return;
+    for (std::size_t at = 0; at + bytes <= piece.size(); at += bytes)
+      visit(static_cast<std::uint32_t>(id++), std::string_view(piece).substr(at, bytes));
+  }
+}
+
 }  // namespace
 
 std::vector<Description> read_tracepoints(const File& file, const Geometry& geometry) {
   const RecordShape& shape = geometry.layout->record;
-  const std::string table =
-      file.read_string(geometry.tables.tracepoints, shape.bytes * geometry.tables.tracepoint_count);
   RecordReader reader(file, geometry);
   std::vector<Description> tracepoints;
-  for (std::uint32_t id = 0; id < table.size() / shape.bytes; ++id) {
-    const std::string_view record = std::string_view(table).substr(id * shape.bytes, shape.bytes);
+  const auto add = [&](std::uint32_t id, std::string_view record) {
     if (record[shape.id] != 0 || record[shape.id + 1] != 0)
       tracepoints.push_back(reader.read(record, id));
-  }
+  };
+  for_each_record(file, geometry.tables.tracepoints, shape.bytes, 0,
+                  geometry.tables.tracepoint_count, add);
   add_missing_types(tracepoints);
   return tracepoints;
 }
@@ -152,20 +172,15 @@ void add_missing_types(std::vector<Description>& tracepoints) {
 std::vector<model::Owner> read_owners(const File& file, const Geometry& geometry,
                                       std::uint32_t first, std::uint32_t count) {
   std::vector<model::Owner> owners;
-  if (first >= geometry.owner_count) return owners;
-  const std::uint64_t bytes = geometry.owner_bytes;
-  const std::string table = file.read_string(
-      geometry.owners_at + first * bytes,
-      std::min(std::min(count, geometry.owner_count - first) * bytes, file.size()));
-  for (std::uint32_t i = 0; i < table.size() / bytes; ++i) {
-    const std::string_view record = std::string_view(table).substr(i * bytes, bytes);
+  const auto add = [&](std::uint32_t id, std::string_view record) {
     std::uint64_t registered = 0;
     std::memcpy(&registered, record.data(), sizeof registered);
     // Ids are reused, so an event at or before the registration is an earlier owner's.
-    if (registered != 0 && first + i != 0) {
-      owners.push_back({first + i, registered + 1, UINT64_MAX, until_nul(record.substr(9))});
-    }
-  }
+    if (registered != 0 && id != 0)
+      owners.push_back({id, registered + 1, UINT64_MAX, until_nul(record.substr(9))});
+  };
+  for_each_record(file, geometry.owners_at, geometry.owner_bytes, first,
+                  std::min<std::uint64_t>(std::uint64_t{first} + count, geometry.owner_count), add);
   return owners;
 }
 
