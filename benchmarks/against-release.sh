@@ -6,7 +6,7 @@ set -euo pipefail
 here=$(realpath "$(dirname "$0")")
 SHMTRACE_RELEASE_BUILD=$("$here/../scripts/build-release.sh")
 export SHMTRACE_RELEASE_BUILD
-(($# > 0)) || set -- tracepoint functions peers pipeline kernel_text watch follow
+(($# > 0)) || set -- tracepoint functions peers pipeline recorder kernel_text watch follow
 
 failed=()
 for name in "$@"; do

@@ -64,7 +64,8 @@ void Decoder::read_order() {
   make_room_for_planes(1, records_);
   std::array<const std::uint8_t*, 8> planes{};
   const std::uint64_t first = read_column(records_, planes.data());
-  grow_to(order_, records_);
+  grow_to(order_, records_ + 1);
+  order_[records_] = 0;
   order_[0] = static_cast<std::uint16_t>(first);
   const std::span rest(order_.data() + 1, records_ - 1);
   if (planes[0] != nullptr) {
@@ -114,7 +115,7 @@ void Decoder::decode(ByteReader head, std::optional<std::string_view> slices, mo
   out.resize(start + words + kShortRecordWords);
   std::uint64_t last_tsc = 0;
   const bool matches =
-      interleave_rows({order_.data(), records_}, cursors_.data(), &out[start], last_tsc);
+      interleave_rows({order_.data(), records_ + 1}, cursors_.data(), &out[start], last_tsc);
   out.resize(matches ? start + words : start);
   if (!matches) throw Error(kMismatch);
   if (std::ranges::all_of(shapes_, model::is_event, &Shape::header)) {

@@ -18,6 +18,18 @@ constexpr float kHurriedRatio = 0.25F;
 
 constexpr std::size_t column_room(std::size_t count) { return kMostNumberBytes + 2 + 8 * count; }
 
+/// `bits` are those in which any row differs from the first.
+std::size_t count_objects(const Rows::Shape& shape, std::span<const std::uint64_t> bits) {
+  constexpr std::size_t kObjectWord = 2;
+  if ((shape.header & SHMTRACE_RECORD_ZERO_IS_OBJECT) != 0) return shape.count();
+  if ((shape.header & SHMTRACE_RECORD_OBJECT) == 0 || bits.size() <= kObjectWord) return 0;
+  if ((shape.rows()[kObjectWord] & ~bits[kObjectWord]) != 0) return shape.count();
+  std::size_t count = 0;
+  for (const std::uint64_t* row = shape.rows(); row != shape.next; row += shape.stride)
+    count += row[kObjectWord] != 0 ? 1 : 0;
+  return count;
+}
+
 }  // namespace
 
 void Encoder::Buffer::add_number(std::uint64_t value) noexcept {
@@ -83,6 +95,8 @@ void Encoder::add_shape(const Rows::Shape& shape) {
   const std::size_t words = abi::record_words(shape.header);
   bits_.resize(shape.stride);
   find_bits_in_use(shape.rows(), count, bits_);
+  if (const std::size_t objects = count_objects(shape, bits_))
+    objects_.push_back({model::record_id(shape.header), static_cast<std::uint32_t>(objects)});
   head_.reserve(words * column_room(count));
   waiting_.reserve(words * column_room(count));
   // The first column is the owner, which is the upper half of its word.
@@ -104,6 +118,7 @@ void Encoder::lay_out(std::string_view position, const Rows& rows, const PlanePl
   head_.clear();
   slices_.clear();
   planes_.clear();
+  objects_.clear();
   head_.reserve(position.size() + kMostNumberBytes * (1 + 2 * rows.shapes().size()));
   std::ranges::copy(position, head_.extend(position.size()));
   head_.add_number(rows.shapes().size());
@@ -141,7 +156,11 @@ std::shared_ptr<const PlanePlan> Encoder::make_plan(const Rows& rows) {
         static_cast<float>(codec_.packed_size(bytes)) / static_cast<float>(sliced);
   }
   // Only the whole shows what is lost where zstd would match one plane with another.
+  std::ptrdiff_t tried = 0;
   for (const float least : {kHurriedRatio, 0.6F, 0.9F}) {
+    const std::ptrdiff_t chosen =
+        std::ranges::count_if(plan->ratios, [&](const auto& each) { return each.second >= least; });
+    if (chosen == 0 || chosen == std::exchange(tried, chosen)) continue;
     lay_out({}, rows, plan.get(), plan->least_sliced_ratio = least);
     const std::size_t bytes = codec_.packed_size(head_.view()) + slices_.view().size();
     if (bytes <= unplanned_bytes + unplanned_bytes / 64) return plan;

@@ -9,6 +9,7 @@
 
 #include "formats/recording/format.hpp"
 #include "formats/recording/rows.hpp"
+#include "model/outline.hpp"
 
 namespace shmtrace::recording {
 
@@ -26,6 +27,8 @@ class Encoder {
   /// encoding of format 1.0. A hurried one is made faster, and is larger.
   void encode(std::uint32_t lane, std::string_view position, const Rows& rows,
               const PlanePlan* plan, bool is_hurried, std::string& chunk);
+  /// How many events of that chunk have an object, by shape.
+  [[nodiscard]] const std::vector<model::BeginCount>& objects() const noexcept { return objects_; }
   /// The plan that slices the most planes and leaves the chunk about as small as it is without one.
   /// It takes as long as a few chunks do.
   [[nodiscard]] std::shared_ptr<const PlanePlan> make_plan(const Rows& rows);
@@ -73,6 +76,7 @@ class Encoder {
   Buffer slices_;
   Buffer waiting_;             ///< Planes that are about to be sliced.
   std::vector<Plane> planes_;  ///< Those in the head.
+  std::vector<model::BeginCount> objects_;
   std::vector<std::uint64_t> bits_;
   std::vector<std::uint8_t*> targets_;
 };

@@ -8,30 +8,13 @@
 namespace shmtrace::recording {
 namespace {
 
-std::uint32_t count_objects(const Rows::Shape& shape) {
-  constexpr std::size_t kObjectWord = 2;
-  if ((shape.header & SHMTRACE_RECORD_ZERO_IS_OBJECT) != 0)
-    return static_cast<std::uint32_t>(shape.count());
-  if ((shape.header & SHMTRACE_RECORD_OBJECT) == 0 ||
-      abi::record_words(shape.header) <= kObjectWord) {
-    return 0;
-  }
-  std::uint32_t count = 0;
-  for (const std::uint64_t* row = shape.rows(); row != shape.next; row += shape.stride)
-    count += row[kObjectWord] != 0 ? 1 : 0;
-  return count;
-}
-
 void pack_job(Job& job, Encoder& encoder) {
   if (job.renews_plan) job.plan = encoder.make_plan(job.rows);
   encoder.encode(job.lane, encode_position(job.before), job.rows, job.plan.get(), job.is_hurried,
                  job.chunk);
-  job.objects.clear();
-  for (const Rows::Shape& shape : job.rows.shapes()) {
-    const std::uint32_t id = model::record_id(shape.header);
-    job.stretch.has_bookkeeping |= id == model::kChangeId;
-    if (const std::uint32_t count = count_objects(shape)) job.objects.push_back({id, count});
-  }
+  job.objects = encoder.objects();
+  for (const Rows::Shape& shape : job.rows.shapes())
+    job.stretch.has_bookkeeping |= model::record_id(shape.header) == model::kChangeId;
 }
 
 }  // namespace

@@ -1,8 +1,11 @@
 #include "formats/recording/planes.hpp"
 
+#include <shmtrace/abi/record.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 // Each target costs compile time, and wider vectors would gain nothing: the shuffles work on blocks
 // of 16 bytes. Better targets have lower bits.
@@ -130,85 +133,124 @@ HWY_INLINE void transpose(Tile& tile) {
   }
 }
 
-template <class Plane>
-HWY_INLINE bool has_any(Plane const* planes) {
-  std::uintptr_t any = 0;
-  for (std::size_t i = 0; i < kBlock; ++i) any |= reinterpret_cast<std::uintptr_t>(planes[i]);
-  return any != 0;
-}
-
 void bits_in_use(const Word* rows, std::size_t count, std::span<Word> bits) {
-  constexpr std::size_t kRowsInCache = 256;
+  constexpr std::size_t kRowsInCache = 128;
   const std::size_t stride = bits.size();
   for (std::size_t start = 1; start < count; start += kRowsInCache) {
     const std::size_t end = std::min(start + kRowsInCache, count);
     for (std::size_t word = 0; word < stride; word += 2) {
       const Narrow first = hn::And(load_pair(rows + word), xored_bits(word));
+      // Two sums, so that neither waits for the other. With an odd count they share a row.
+      const std::size_t half = (end - start + 1) / 2;
+      const Word* const lower = rows + start * stride + word;
+      const Word* const upper = rows + (end - half) * stride + word;
       Narrow seen = load_pair(&bits[word]);
+      Narrow also_seen = seen;
 #pragma GCC unroll 4
-      for (std::size_t row = start; row < end; ++row)
-        seen = hn::Or(seen, hn::Xor(load_pair(rows + row * stride + word), first));
-      store_pair(seen, &bits[word]);
+      for (std::size_t at = 0; at < half * stride; at += stride) {
+        seen = hn::Or(seen, hn::Xor(load_pair(lower + at), first));
+        also_seen = hn::Or(also_seen, hn::Xor(load_pair(upper + at), first));
+      }
+      store_pair(hn::Or(seen, also_seen), &bits[word]);
     }
+  }
+}
+
+/// Steps a pointer in its register. A compiler would keep sixteen of them on the stack instead.
+template <class T>
+HWY_INLINE T* step(T*& row, std::size_t stride) {
+  row += stride;
+  asm("" : "+r"(row));
+  return row;
+}
+
+template <bool kHasTime>
+HWY_INLINE Wide without_time(Wide pairs) {
+  return kHasTime ? hn::And(pairs, widen(xored_bits(0), xored_bits(0))) : pairs;
+}
+
+/// `row` is the one above the tile, and `done` the tile's place in the planes.
+template <bool kHasTime>
+HWY_NOINLINE void split_tile(const Word* row, std::size_t stride, Byte* const* planes,
+                             std::size_t done) {
+  Wide previous = load_rows(row, stride);
+  Tile tile;
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    const Wide pairs = load_rows(step(row, stride), stride);
+    tile[i] = hn::Xor(pairs, without_time<kHasTime>(previous));
+    previous = pairs;
+  }
+  transpose(tile);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    if (HWY_UNLIKELY(planes[i] != nullptr)) hn::StoreU(tile[i], kWide, planes[i] + done);
+  }
+}
+
+template <bool kHasTime>
+HWY_NOINLINE void join_tile(const Byte* const* planes, std::size_t done, Word* row,
+                            std::size_t stride) {
+  Tile tile;
+  const Narrow above = load_pair(row);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    tile[i] = hn::Zero(kWide);
+    if (HWY_UNLIKELY(planes[i] != nullptr)) tile[i] = hn::LoadU(kWide, planes[i] + done);
+  }
+  transpose(tile);
+  // A second block starts from the row with which the first ends.
+  Narrow all = above;
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < kBlock; ++i) all = hn::Xor(all, lower_block(tile[i]));
+  Wide pairs = widen(above, all);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    pairs = hn::Xor(tile[i], without_time<kHasTime>(pairs));
+    store_rows(pairs, step(row, stride), stride);
+  }
+}
+
+HWY_NOINLINE void repeat_tile(Word* row, std::size_t stride) {
+  const Narrow above = load_pair(row);
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < kTileRows; ++i) store_pair(above, step(row, stride));
+}
+
+/// Calls `visit(word, done, has_planes)` for each tile, in the order that suits the cache.
+template <class Plane, class Visit>
+HWY_INLINE void for_each_tile(std::span<Plane const> planes, std::size_t count, Visit visit) {
+  const std::size_t stride = planes.size() / 8;
+  std::array<bool, (SHMTRACE_RECORD_WORDS_MASK + 1) / 2> has_planes;
+  for (std::size_t word = 0; word < stride; word += 2) {
+    has_planes[word / 2] = std::ranges::count(planes.subspan(8 * word, kBlock), nullptr) != kBlock;
+  }
+  for (std::size_t done = 0; done < count - 1; done += kTileRows) {
+    done = std::min(done, count - 1 - kTileRows);  // The last tile overlaps the one before.
+    for (std::size_t word = 0; word < stride; word += 2) visit(word, done, has_planes[word / 2]);
   }
 }
 
 void split(const Word* rows, std::size_t count, std::span<Byte* const> planes) {
   if (count <= kTileRows) return split_one_by_one(rows, count, planes);
   const std::size_t stride = planes.size() / 8;
-  for (std::size_t done = 0; done < count - 1; done += kTileRows) {
-    done = std::min(done, count - 1 - kTileRows);  // The last tile overlaps the one before.
-    for (std::size_t word = 0; word < stride; word += 2) {
-      Byte* const* const own = &planes[8 * word];
-      if (!has_any(own)) continue;
-      const Word* const above = rows + done * stride + word;
-      const Wide xored = widen(xored_bits(word), xored_bits(word));
-      Wide previous = load_rows(above, stride);
-      Tile tile;
-#pragma GCC unroll 16
-      for (std::size_t i = 0; i < kBlock; ++i) {
-        const Wide row = load_rows(above + (i + 1) * stride, stride);
-        tile[i] = hn::Xor(row, hn::And(previous, xored));
-        previous = row;
-      }
-      transpose(tile);
-#pragma GCC unroll 16
-      for (std::size_t i = 0; i < kBlock; ++i) {
-        if (own[i] != nullptr) hn::StoreU(tile[i], kWide, own[i] + done);
-      }
-    }
-  }
+  for_each_tile(planes, count, [&](std::size_t word, std::size_t done, bool has_planes) HWY_ATTR {
+    const Word* const above = rows + done * stride + word;
+    if (!has_planes) return;
+    word == 0 ? split_tile<true>(above, stride, planes.data(), done)
+              : split_tile<false>(above, stride, &planes[8 * word], done);
+  });
 }
 
 void join(std::span<const Byte* const> planes, Word* rows, std::size_t count) {
   if (count <= kTileRows) return join_one_by_one(planes, rows, count);
   const std::size_t stride = planes.size() / 8;
-  for (std::size_t done = 0; done < count - 1; done += kTileRows) {
-    done = std::min(done, count - 1 - kTileRows);
-    for (std::size_t word = 0; word < stride; word += 2) {
-      const Byte* const* const own = &planes[8 * word];
-      Word* const above = rows + done * stride + word;
-      const Narrow xored = xored_bits(word);
-      const Narrow carry = hn::And(load_pair(above), xored);
-      if (!has_any(own)) {
-#pragma GCC unroll 8
-        for (std::size_t i = 1; i <= kTileRows; ++i) store_pair(carry, above + i * stride);
-        continue;
-      }
-      Tile tile;
-#pragma GCC unroll 16
-      for (std::size_t i = 0; i < kBlock; ++i)
-        tile[i] = own[i] != nullptr ? hn::LoadU(kWide, own[i] + done) : hn::Zero(kWide);
-      transpose(tile);
-#pragma GCC unroll 16
-      for (std::size_t i = 1; i < kBlock; ++i)
-        tile[i] = hn::Xor(tile[i], hn::And(tile[i - 1], widen(xored, xored)));
-      const Wide carries = widen(carry, hn::Xor(carry, hn::And(lower_block(tile.back()), xored)));
-#pragma GCC unroll 16
-      for (std::size_t i = 0; i < kBlock; ++i)
-        store_rows(hn::Xor(tile[i], carries), above + (i + 1) * stride, stride);
-    }
-  }
+  for_each_tile(planes, count, [&](std::size_t word, std::size_t done, bool has_planes) HWY_ATTR {
+    Word* const above = rows + done * stride + word;
+    if (word == 0) return join_tile<true>(planes.data(), done, above, stride);
+    has_planes ? join_tile<false>(&planes[8 * word], done, above, stride)
+               : repeat_tile(above, stride);
+  });
 }
 
 HWY_INLINE void copy_short_record(const Word* from, Word* to) {
@@ -224,13 +266,14 @@ HWY_INLINE void copy_short_record(const Word* from, Word* to) {
 bool interleave(std::span<const std::uint16_t> order, RowCursor* cursors, Word* out,
                 Word& last_tsc) {
   Word tsc = 0;
-  for (const std::uint16_t index : order) {
-    RowCursor& cursor = cursors[index];
+  RowCursor* next = cursors + order[0];
+  for (std::size_t index = 1; index < order.size(); ++index) {
+    RowCursor& cursor = *std::exchange(next, cursors + order[index]);
     const Word* const row = cursor.next;
     const std::size_t words = cursor.record_words;
     if (HWY_UNLIKELY(row == cursor.end)) return false;
-    cursor.next = row + cursor.row_words;
     tsc += unzigzag(row[kTimeWord]);
+    cursor.next = row + cursor.row_words;
     copy_short_record(row, out);
     for (std::size_t at = kShortRecordWords; HWY_UNLIKELY(at < words); at += kShortRecordWords)
       copy_short_record(row + at, out + at);
@@ -247,29 +290,54 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace shmtrace::recording {
 
-HWY_EXPORT(bits_in_use);
-HWY_EXPORT(split);
-HWY_EXPORT(join);
-HWY_EXPORT(interleave);
+namespace {
+
+struct Kernels {
+  decltype(&HWY_STATIC_DISPATCH(bits_in_use)) bits_in_use;
+  decltype(&HWY_STATIC_DISPATCH(split)) split;
+  decltype(&HWY_STATIC_DISPATCH(join)) join;
+  decltype(&HWY_STATIC_DISPATCH(interleave)) interleave;
+};
+
+/// Highway's own dispatch is in its shared library, whose constructor spends 4 ms of every command
+/// on calibrating a timer. On AArch64 the baseline is NEON.
+Kernels choose_kernels([[maybe_unused]] bool is_limited) noexcept {
+#if HWY_TARGETS & HWY_AVX2
+  __builtin_cpu_init();
+  if (!is_limited && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    return {N_AVX2::bits_in_use, N_AVX2::split, N_AVX2::join, N_AVX2::interleave};
+#endif
+  return {HWY_STATIC_DISPATCH(bits_in_use), HWY_STATIC_DISPATCH(split), HWY_STATIC_DISPATCH(join),
+          HWY_STATIC_DISPATCH(interleave)};
+}
+
+Kernels& kernels() noexcept {
+  static Kernels chosen = choose_kernels(false);
+  return chosen;
+}
+
+}  // namespace
+
+void limit_to_baseline(bool is_limited) noexcept { kernels() = choose_kernels(is_limited); }
 
 void find_bits_in_use(const std::uint64_t* rows, std::size_t count, std::span<std::uint64_t> bits) {
   std::ranges::fill(bits, 0);
-  HWY_DYNAMIC_DISPATCH(bits_in_use)(rows, count, bits);
+  kernels().bits_in_use(rows, count, bits);
 }
 
 void split_into_planes(const std::uint64_t* rows, std::size_t count,
                        std::span<std::uint8_t* const> planes) {
-  HWY_DYNAMIC_DISPATCH(split)(rows, count, planes);
+  kernels().split(rows, count, planes);
 }
 
 void join_planes(std::span<const std::uint8_t* const> planes, std::uint64_t* rows,
                  std::size_t count) {
-  HWY_DYNAMIC_DISPATCH(join)(planes, rows, count);
+  kernels().join(planes, rows, count);
 }
 
 bool interleave_rows(std::span<const std::uint16_t> order, RowCursor* cursors, std::uint64_t* out,
                      std::uint64_t& last_tsc) {
-  return HWY_DYNAMIC_DISPATCH(interleave)(order, cursors, out, last_tsc);
+  return kernels().interleave(order, cursors, out, last_tsc);
 }
 
 }  // namespace shmtrace::recording

@@ -45,9 +45,12 @@ struct RowCursor {
   std::size_t row_words;
 };
 
-/// Takes a row from each cursor that `order` names, and writes it to `out` as a record. Sets
-/// `last_tsc`. Returns false if a cursor runs out.
+/// Takes a row from each cursor that `order` names, and writes it to `out` as a record. `order`
+/// ends in one more, for looking ahead. Sets `last_tsc`. Returns false if a cursor runs out.
 [[nodiscard]] bool interleave_rows(std::span<const std::uint16_t> order, RowCursor* cursors,
                                    std::uint64_t* out, std::uint64_t& last_tsc);
+
+/// For tests: whether to use only what every processor of this architecture has.
+void limit_to_baseline(bool is_limited) noexcept;
 
 }  // namespace shmtrace::recording

@@ -8,7 +8,7 @@ namespace shmtrace::recording {
 
 std::uint16_t Rows::find_shape(std::uint32_t header) {
   Recent& recent = recent_[place_of(header)];
-  if (recent.header == header) return recent.index;
+  if (recent.header == header) return static_cast<std::uint16_t>(recent.index);
   const auto [found, is_new] = index_of_.try_emplace(header, static_cast<std::uint16_t>(used_));
   if (is_new) {
     if (used_ == shapes_.size()) shapes_.emplace_back();
@@ -43,6 +43,9 @@ void Rows::add_one(std::uint16_t index, const std::uint64_t* record) {
 /// copies words past each one's end, so it leaves those that are too close to `readable_end`.
 void Rows::add_common(const std::uint64_t*& at, const std::uint64_t* end,
                       const std::uint64_t* readable_end, model::Run& run) {
+  // There is room to copy a short record, and to look at the header after it.
+  if (readable_end - at <= static_cast<std::ptrdiff_t>(kShortRecordWords)) return;
+  end = std::min(end, readable_end - kShortRecordWords);
   // In locals, since a store to a row might otherwise be one to any of these.
   const std::uint64_t* record = at;
   Shape* const shapes = shapes_.data();
@@ -51,29 +54,33 @@ void Rows::add_common(const std::uint64_t*& at, const std::uint64_t* end,
   std::uint64_t last = last_tsc_;
   std::uint64_t earliest = run.earliest_tsc;
   std::uint64_t latest = run.latest_tsc;
-  while (record < end) {
-    const auto header = static_cast<std::uint32_t>(record[0]);
-    const Recent recent = recent_[place_of(header)];
-    if (recent.header != header) break;
-    Shape& shape = shapes[recent.index];
+  auto header = static_cast<std::uint32_t>(record[0]);
+  Recent recent = recent_[place_of(header)];
+  while (record < end && recent.header == header) {
+    const std::uint32_t index = recent.index;
+    Shape& shape = shapes[index];
     std::uint64_t* const row = shape.next;
+    if (row > shape.last_start) break;
     const std::size_t words = abi::record_words(header);
-    if (row > shape.last_start ||
-        words + kShortRecordWords > static_cast<std::size_t>(readable_end - record)) {
-      break;
+    if (words > kShortRecordWords) [[unlikely]] {
+      if (words + kShortRecordWords > static_cast<std::size_t>(readable_end - record)) break;
+      for (std::size_t word = kShortRecordWords; word < words; word += kShortRecordWords) {
+        std::memcpy(row + word, record + word, kShortRecordWords * sizeof *row);
+        asm("");  // Keeps the compiler from making this a call.
+      }
     }
-    shape.next = row + row_words(words);
+    // The next lookup goes before these stores. Many hosts let no load pass a store whose address
+    // is still unknown, and each record would then wait for the whole of the one before.
+    header = static_cast<std::uint32_t>(record[words]);
+    recent = recent_[place_of(header)];
     const std::uint64_t tsc = record[kTimeWord];
+    shape.next = row + shape.stride;
     std::memcpy(row, record, kShortRecordWords * sizeof *row);
-    for (std::size_t word = kShortRecordWords; word < words; word += kShortRecordWords) {
-      std::memcpy(row + word, record + word, kShortRecordWords * sizeof *row);
-      asm("");  // Keeps the compiler from making this a call.
-    }
     row[kTimeWord] = zigzag(tsc - last);
     last = tsc;
     earliest = std::min(earliest, tsc);
     latest = std::max(latest, tsc);
-    *order++ = recent.index;
+    *order++ = static_cast<std::uint16_t>(index);
     record += words;
   }
   at = record;

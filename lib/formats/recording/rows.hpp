@@ -16,7 +16,7 @@ inline constexpr std::size_t kMaxChunkWords = std::size_t{1} << 17;
 /// in the one walk over them that a recorder makes, and keeps its buffers for the next chunk.
 class Rows {
  public:
-  struct Shape {
+  struct alignas(64) Shape {
     std::uint32_t header = 0;  ///< The low half of its records' header.
     std::uint32_t stride = 0;
     std::uint64_t* next = nullptr;
@@ -70,7 +70,7 @@ class Rows {
   static constexpr std::size_t kPlaces = 1024;
   struct Recent {
     std::uint32_t header = 0;  ///< No record has 0, and only events get here.
-    std::uint16_t index = 0;
+    std::uint32_t index = 0;
   };
   std::array<Recent, kPlaces> recent_{};
   model::AddressMap<std::uint16_t> index_of_;

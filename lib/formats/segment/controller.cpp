@@ -1,19 +1,10 @@
 #include "formats/segment/controller.hpp"
 
-#include <boost/interprocess/mapped_region.hpp>
-
+#include "formats/segment/mappable.hpp"
 #include "formats/segment/segment_file.hpp"
 
 namespace shmtrace::segment {
 namespace {
-
-namespace ipc = boost::interprocess;
-
-/// Lets Boost map our own descriptor, which unlike its own is closed on exec.
-struct Mappable {
-  int fd;
-  [[nodiscard]] ipc::mapping_handle_t get_mapping_handle() const noexcept { return {fd, false}; }
-};
 
 File open_for_control(const std::string& path) {
   const File readable = File::open(path);

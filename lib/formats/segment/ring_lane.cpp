@@ -6,6 +6,8 @@
 #include "base/sparse.hpp"
 #include "base/strings.hpp"
 #include "formats/segment/lanes.hpp"
+#include "formats/segment/mapped_ring.hpp"
+#include "formats/segment/verify_block.hpp"
 #include "model/identity.hpp"
 #include "model/ledger.hpp"
 
@@ -15,12 +17,15 @@ namespace {
 using model::Words;
 
 constexpr std::uint64_t kBlocksPerRead = 32;
+/// Two MiB. A process with a thousand small or quiet rings then has none of them mapped.
+constexpr std::uint64_t kReadsWorthMapping = 16;
 
 /// One per thread rather than per ring: a process may have thousands of rings.
 std::span<abi::Block> scratch_blocks() {
   // At malloc's usual 16 bytes past a page, the kernel's copy is several times slower on Zen 3.
   struct alignas(sizeof(abi::Block)) Scratch {
     std::array<abi::Block, kBlocksPerRead> blocks;
+    std::array<std::uint64_t, kWordsReadPastBlock> spare;
   };
   thread_local const auto scratch = std::make_unique<Scratch>();
   return scratch->blocks;
@@ -46,19 +51,37 @@ class RingLane : public model::Lane {
     return slot_.offset + (position - 1) % slot_.blocks * sizeof(abi::Block);
   }
 
-  /// Copies up to `count` blocks from `position` on, as far as they are adjacent.
-  std::span<abi::Block> copy(std::uint64_t position, std::uint64_t count) const {
-    count = std::min({count, kBlocksPerRead, slot_.blocks - (position - 1) % slot_.blocks});
-    const std::size_t bytes = view_.file.read_at(offset_of(position), scratch_blocks().data(),
-                                                 count * sizeof(abi::Block));
-    return scratch_blocks().first(bytes / sizeof(abi::Block));
+  /// Copies up to `count` blocks from `position` on, as far as they are adjacent. None if the file
+  /// has shrunk.
+  std::span<abi::Block> copy(std::uint64_t position, std::uint64_t count) {
+    const std::uint64_t first = (position - 1) % slot_.blocks;
+    count = std::min(count, slot_.blocks - first);
+    const std::span out = scratch_blocks().first(std::min(count, kBlocksPerRead));
+    if (out.size() == kBlocksPerRead && ++full_reads_ == kReadsWorthMapping)
+      mapping_ = MappedRing::of(view_.file, slot_);
+    ahead_ = 0;
+    if (!mapping_) {
+      return out.first(view_.file.read_at(offset_of(position), out.data(), out.size_bytes()) /
+                       sizeof(abi::Block));
+    }
+    ahead_ = std::min(count - out.size(), kBlocksPerRead);
+    next_ahead_ = first + out.size();
+    return mapping_->copy(first, out, ahead_) ? out : out.first(0);
+  }
+
+  /// Where the next block to fetch is. Never the open one, which the writer needs in its own cache.
+  const void* block_to_fetch(const abi::Block& otherwise) noexcept {
+    if (ahead_ == 0) return &otherwise;
+    --ahead_;
+    return mapping_->address_of(next_ahead_++);
   }
 
   /// Appends the block's records that have not been given yet. False unless it is whole, and is the
   /// one for `position`.
   bool take(const abi::Block& block, std::uint64_t position, Words& out) {
     const abi::BlockHeader& header = block.header;
-    const auto last_tsc = header.position == position ? abi::verify(block) : std::nullopt;
+    const auto last_tsc =
+        header.position == position ? verify_block(block, block_to_fetch(block)) : std::nullopt;
     if (!last_tsc) return false;
     const std::uint64_t words = abi::committed_words(header.commit);
     const std::uint64_t records = abi::committed_records(header.commit);
@@ -109,6 +132,10 @@ class RingLane : public model::Lane {
     return at == word;
   }
 
+  std::uint64_t full_reads_ = 0;
+  std::unique_ptr<MappedRing> mapping_;
+  std::uint64_t next_ahead_ = 0;
+  std::uint64_t ahead_ = 0;
   std::uint64_t taken_position_ = 0;
   std::uint64_t taken_commit_ = 0;
   std::uint32_t dropped_before_ = 0;

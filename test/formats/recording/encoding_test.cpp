@@ -1,12 +1,11 @@
 // Every way of encoding a chunk gives the same records back, on every instruction set.
-#include <hwy/targets.h>
-
 #include <random>
 
 #include "formats/recording/bit_slices.hpp"
 #include "formats/recording/decoder.hpp"
 #include "formats/recording/recording_source.hpp"
 #include "formats/recording/writer.hpp"
+#include "support/json.hpp"
 #include "support/property.hpp"
 #include "support/sandbox.hpp"
 #include "support/synthetic.hpp"
@@ -30,7 +29,7 @@ model::Words ios(std::uint64_t count, unsigned noise_bits) {
 
 class Encoding : public Sandbox {
  protected:
-  ~Encoding() override { hwy::SetSupportedTargetsForTest(0); }
+  ~Encoding() override { recording::limit_to_baseline(false); }
 
   struct Way {
     bool is_hurried = false;
@@ -60,7 +59,7 @@ TEST_F(Encoding, VectorCodeAndPlainCodeWriteAndReadTheSameBytes) {
   save(words, {});
   const std::string by_vectors = read_file("out");
   EXPECT_TRUE(reads_back(words));
-  hwy::SetSupportedTargetsForTest(HWY_SCALAR | HWY_EMU128);
+  recording::limit_to_baseline(true);
   EXPECT_TRUE(reads_back(words));
   save(words, {});
   EXPECT_TRUE(read_file("out") == by_vectors);
@@ -89,6 +88,23 @@ TEST_F(Encoding, PlanSlicesNoiseAndLeavesPatternsToZstd) {
         ByteReader(std::string_view(planned).substr(sizeof(recording::ChunkHeader))).number();
     EXPECT_EQ(sliced > planned.size() / 2, noise_bits != 0) << noise_bits;
   }
+}
+
+/// The release before slices printed `sliced.jsonl` from the segment that `sliced` was made of.
+TEST_F(Encoding, SavedFileWithSlicesReadsWhole) {
+  const std::string archive = "test/end_to_end/compatibility/files/recording-1.1-x86_64.tar.zst";
+  ASSERT_EQ(run({"tar", "-xf", source_path(archive)}).status, 0);
+  const std::vector<Json> saved = parse_lines({.out = read_file("sliced.jsonl"), .err = ""});
+  const std::vector<Json> events = tool_jsonl({"-f", "sliced"});
+  ASSERT_EQ(events.size(), 2000U);
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    for (const char* key : {"tsc", "name", "owner", "size", "object", "args"})
+      ASSERT_EQ(events[i][key], saved.at(i)[key]) << i;
+  }
+  model::Problems problems;
+  recording::RecordingSource source(File::open("sliced"), problems);
+  ASSERT_NE(source.outline(), nullptr);
+  EXPECT_EQ(source.outline()->back().begins.at(0).count, named(saved, "BDEV_IO_START").size());
 }
 
 TEST_F(Encoding, AnyPlaneSurvivesSlicing) {

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "formats/segment/segment_source.hpp"
 #include "support/checked/checked_events.hpp"
 #include "support/json.hpp"
 #include "support/sandbox.hpp"
@@ -56,6 +57,27 @@ TEST_F(SegmentDamage, HolesOfAHugeRingAreNotRead) {
   const Result result = shell("ulimit -t 20; shmtrace -f damaged --jsonl");
   EXPECT_EQ(result.status, 3);
   EXPECT_GE(result.lines().size(), kEvents);
+}
+
+TEST_F(SegmentDamage, LongRingThatIsCutUnderItsMappingIsAnErrorAndNoSignal) {
+  std::string path;
+  {
+    const Tracer tracer{{.name = "long", .enable = "all", .ring_size = 8 << 20}};
+    write_checked_range(0, 150'000);
+    path = tracer.path();
+  }
+  const Audit whole = audit(path);
+  EXPECT_EQ(whole.written(), 150'000U);
+  EXPECT_EQ(whole.torn + whole.misplaced, 0U);
+
+  model::Problems problems;
+  segment::SegmentSource source(File::open(path), problems);
+  const auto lane = source.open_lane(source.lane_count() - 1);
+  model::Words words;
+  while (words.size() * 8 < 3 << 20) ASSERT_TRUE(lane->read(words));
+  ASSERT_THAT(read_file("/proc/self/maps"), testing::ContainsRegex("r--s [^\n]*long_trace"));
+  std::filesystem::resize_file(path, 100);
+  EXPECT_THROW(lane->read(words), Error);
 }
 
 TEST_F(SegmentDamage, CutAtAnyLengthKeepsTheWholeBlocks) {
