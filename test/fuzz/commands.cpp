@@ -12,14 +12,18 @@
 #include "output/dump/dump.hpp"
 #include "output/dump/objects.hpp"
 #include "output/html/report.hpp"
+#include "output/json/activity.hpp"
 #include "output/json/calls.hpp"
 #include "output/json/latency.hpp"
 #include "output/json/stalls.hpp"
+#include "output/json/why.hpp"
 #include "output/perfetto/perfetto.hpp"
+#include "output/text/activity.hpp"
 #include "output/text/graph.hpp"
 #include "output/text/latency.hpp"
 #include "output/text/stacks.hpp"
 #include "output/text/stalls.hpp"
+#include "output/text/why.hpp"
 #include "read/input/open.hpp"
 
 namespace shmtrace::fuzz {
@@ -67,12 +71,25 @@ void stalls(model::Source& source) {
 }
 
 void report(model::Source& source) {
+  const analysis::Diagnosis diagnosis = analysis::diagnose(source);
+  check_text(output::why_text(diagnosis, ""));
+  check_json(output::why_json(diagnosis, ""));
+  const analysis::Activity activity = analysis::measure_activity(
+      source, {},
+      analysis::round_interval(analysis::selected_span_ns(source, {}), output::kMostBars));
+  check_text(
+      written_by([&](const output::Sink& sink) { output::write_activity_text(activity, sink); }));
+  check_json(
+      written_by([&](const output::Sink& sink) { output::write_activity_json(activity, sink); }));
   const std::string page = output::report_html(
       {source.info(),
        {},
        analysis::measure_latency(source, {}, {.slowest = 2, .wants_heat_map = true}),
        analysis::find_stalls(source),
-       model::count_events(source)},
+       model::count_events(source),
+       diagnosis,
+       {},
+       activity},
       {});
   require(page.find("<script") == page.npos, "the report has no script");
 }

@@ -134,6 +134,22 @@ void Paths::release(Node* node) {
   }
 }
 
+void Paths::hand_over(Paths& later, std::span<const core::SlotMove> moves) {
+  bool has_moved = false;
+  for (const auto& [from, to] : moves) {
+    if (from >= by_slot_.size() || by_slot_[from] == nullptr) continue;
+    later.by_slot_.resize(std::max<std::size_t>(later.by_slot_.size(), to + 1));
+    later.by_slot_[to] = std::exchange(by_slot_[from], nullptr);
+    has_moved = true;
+  }
+  if (!has_moved) return;
+  for (Node*& node : by_slot_) {
+    if (node != nullptr) release(std::exchange(node, nullptr));
+  }
+  later.nodes_.splice(later.nodes_.end(), nodes_);
+  later.free_.insert(later.free_.end(), free_.begin(), free_.end());
+}
+
 void Paths::fold(Node& node) {
   for (std::size_t at = 1; at < node.steps.size(); ++at) {
     const Node::Step& from = node.steps[at - 1];

@@ -6,7 +6,8 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
+#include <list>
+#include <span>
 #include <vector>
 
 #include "read/core/reader.hpp"
@@ -110,6 +111,14 @@ class Paths {
     }
   }
 
+  /// As core::Analysis::hand_over(). This one is of no further use.
+  void hand_over(Paths& later, std::span<const core::SlotMove> moves);
+  template <class Test>
+  [[nodiscard]] bool any_open(Test test) const {
+    return std::ranges::any_of(by_slot_,
+                               [&](const Node* node) { return node != nullptr && test(*node); });
+  }
+
   [[nodiscard]] bool is_request(const model::Life& life) const {
     if (is_request_.empty()) return !life.parent;
     return life.type() < is_request_.size() && is_request_[life.type()];
@@ -157,7 +166,7 @@ class Paths {
   }
 
   std::vector<bool> is_request_;
-  std::deque<Node> nodes_;
+  std::list<Node> nodes_;
   std::vector<Node*> free_;
   std::vector<Node*> by_slot_;
   bool has_dropped_ = false;

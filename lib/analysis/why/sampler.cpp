@@ -29,12 +29,13 @@ std::uint64_t Sample::choose_tail(std::uint64_t count) {
   std::ranges::nth_element(rows, next, std::greater(),
                            [](const Row& row) { return std::pair(row.ticks, row.hash); });
   for (std::size_t at = 0; at < rows.size(); ++at) rows[at].is_tail = at < count;
-  least_in_tail = next->ticks;
+  const std::uint64_t threshold = next->ticks;
+  least_in_tail = std::max(least_in_tail, threshold);
   rows.erase(std::remove_if(next + 1, rows.end(),
                             [](const Row& row) { return !row.is_sampled && row.delays.empty(); }),
              rows.end());
   spare = 0;
-  return least_in_tail;
+  return threshold;
 }
 
 Sampler::Arrivals::Arrivals(std::uint64_t window)
@@ -72,10 +73,6 @@ void Sampler::Walked::on_piece(const Piece& piece) {
 struct Sampler::Visitor {
   Sampler& sampler;
 
-  [[nodiscard]] OfType* type_of(const Node& request) const noexcept {
-    return request.type < sampler.by_type_.size() ? sampler.by_type_[request.type] : nullptr;
-  }
-
   void on_event(const model::Event& event) {
     const std::uint64_t ticks = sampler.clock_.pause_before(event);
     OfThread& thread = sampler.threads_[event.thread->index];
@@ -84,10 +81,11 @@ struct Sampler::Visitor {
     }
   }
   void on_begin(Node& request) {
-    if (OfType* type = type_of(request)) request.arrivals = type->arrivals.add(request.begin_tsc);
+    if (OfType* type = sampler.type_of(request))
+      request.arrivals = type->arrivals.add(request.begin_tsc);
   }
   void on_end(const Node& request, const model::Life& life) {
-    OfType* type = type_of(request);
+    OfType* type = sampler.type_of(request);
     if (type == nullptr || !life.is_selected) return;
     const std::uint64_t hash = hash_of(life);
     const bool is_sampled = hash <= type->plan->sample_below;
@@ -131,6 +129,7 @@ void Sampler::add_row(OfType& type, const Node& request, Row row) {
   }
   const bool is_spare = !row.is_sampled && row.delays.empty();
   if (is_spare && row.ticks < type.sample.least_in_tail) return;
+  has_guessed_arrivals_ |= !knows_arrivals(request);
   row.spent.reserve(walked_.visited.size());
   for (const std::uint32_t place : walked_.visited) {
     const Walked::InPlace& in = walked_.by_place[place];
@@ -161,12 +160,43 @@ void Sampler::consume(const core::Reader& reader, const model::Batch& batch) {
   }
 }
 
+void Sampler::warm_up(const core::Reader& reader, const model::Batch& batch) {
+  struct : Visitor {
+    void on_event(const model::Event& event) {
+      if (event.life != nullptr) sampler.warm_since_ = std::min(sampler.warm_since_, event.tsc);
+    }
+    void on_end(const Node& /*request*/, const model::Life& /*life*/) {}
+  } arrivals_only{{*this}};
+  paths_.take<true>(reader, batch, arrivals_only);
+}
+
+std::unique_ptr<core::Analysis> Sampler::fresh() const {
+  auto slice = std::make_unique<Sampler>(is_request_, plans_);
+  slice->warm_since_ = UINT64_MAX;
+  return slice;
+}
+
+bool Sampler::knows_arrivals(const Node& request) const noexcept {
+  const OfType* type = type_of(request);
+  return warm_since_ == 0 || !request.is_request || type == nullptr ||
+         (request.begin_tsc > warm_since_ &&
+          request.begin_tsc - warm_since_ > type->plan->threshold);
+}
+
+bool Sampler::can_merge(const Analysis& later) const {
+  const auto& other = static_cast<const Sampler&>(later);
+  return !other.has_guessed_arrivals_ &&
+         !other.paths_.any_open([&](const Node& node) { return !other.knows_arrivals(node); });
+}
+
 void Sampler::merge(Analysis&& later) {
   auto& other = static_cast<Sampler&>(later);
+  paths_ = std::move(other.paths_);
   for (std::size_t plan = 0; plan < types_.size(); ++plan) {
     Sample& to = types_[plan].sample;
     Sample from = other.take_sample(plan);
     to.texts.merge(from.texts);
+    types_[plan].arrivals = other.types_[plan].arrivals;
     std::ranges::move(from.rows, std::back_inserter(to.rows));
     if (to.rows.size() > plans_[plan].tail_count) to.choose_tail(plans_[plan].tail_count);
   }
@@ -174,6 +204,9 @@ void Sampler::merge(Analysis&& later) {
   for (std::size_t index = 0; index < other.threads_.size(); ++index) {
     for (const Span& pause : other.threads_[index].longest) add_pause(threads_[index], pause);
   }
+  clock_.merge(other.clock_, [&](std::size_t thread, std::uint64_t start, std::uint64_t end) {
+    if (end - start >= threads_[thread].least_pause) add_pause(threads_[thread], {start, end});
+  });
 }
 
 std::vector<std::vector<Span>> Sampler::take_pauses() {

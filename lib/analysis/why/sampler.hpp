@@ -62,10 +62,14 @@ class Sampler : public core::Analysis {
   Sampler(const std::vector<bool>& is_request, const std::vector<Plan>& plans);
 
   void consume(const core::Reader& reader, const model::Batch& batch) override;
-  [[nodiscard]] std::unique_ptr<Analysis> fresh() const override {
-    return std::make_unique<Sampler>(is_request_, plans_);
-  }
+  [[nodiscard]] std::unique_ptr<Analysis> fresh() const override;
   void merge(Analysis&& later) override;
+  [[nodiscard]] bool can_split() const override { return true; }
+  void warm_up(const core::Reader& reader, const model::Batch& batch) override;
+  void hand_over(Analysis& later, std::span<const core::SlotMove> moves) override {
+    paths_.hand_over(static_cast<Sampler&>(later).paths_, moves);
+  }
+  [[nodiscard]] bool can_merge(const Analysis& later) const override;
 
   /// Once for each plan.
   [[nodiscard]] Sample take_sample(std::size_t plan) { return std::move(types_[plan].sample); }
@@ -100,6 +104,10 @@ class Sampler : public core::Analysis {
     std::vector<Span> longest = {};
   };
 
+  [[nodiscard]] OfType* type_of(const Node& request) const noexcept {
+    return request.type < by_type_.size() ? by_type_[request.type] : nullptr;
+  }
+  [[nodiscard]] bool knows_arrivals(const Node& request) const noexcept;
   void add_row(OfType& type, const Node& request, Row row);
   static void add_pause(OfThread& thread, Span pause);
 
@@ -112,6 +120,8 @@ class Sampler : public core::Analysis {
   std::vector<OfType*> by_type_;   ///< Null for a type without a plan.
   std::vector<OfThread> threads_;  ///< By Stream::index.
   std::uint64_t least_stall_ = UINT64_MAX;
+  std::uint64_t warm_since_ = 0;  ///< Of a slice: it does not know who arrived before.
+  bool has_guessed_arrivals_ = false;
 
   /// The path of the request at hand.
   struct Walked {

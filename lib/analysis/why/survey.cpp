@@ -106,8 +106,18 @@ void Survey::consume(const core::Reader& reader, const model::Batch& batch) {
   }
 }
 
+void Survey::warm_up(const core::Reader& reader, const model::Batch& batch) {
+  struct {
+    void on_event(const model::Event& /*event*/) {}
+    void on_begin(const Node& /*request*/) {}
+    void on_end(const Node& /*request*/, const model::Life& /*life*/) {}
+  } idle;
+  paths_.take<false>(reader, batch, idle);
+}
+
 void Survey::merge(Analysis&& later) {
-  const auto& other = static_cast<const Survey&>(later);
+  auto& other = static_cast<Survey&>(later);
+  paths_ = std::move(other.paths_);
   for (std::size_t type = 0; type < other.types_.size(); ++type) {
     if (!other.types_[type]) continue;
     const OfType& from = *other.types_[type];
@@ -128,6 +138,9 @@ void Survey::merge(Analysis&& later) {
     std::ranges::transform(thread.pauses, other.threads_[index].pauses, thread.pauses.begin(),
                            std::plus());
   }
+  clock_.merge(other.clock_, [&](std::size_t thread, std::uint64_t start, std::uint64_t end) {
+    ++threads_[thread].pauses[Distribution::bucket_of(end - start, kPauseBits)];
+  });
   events_ += other.events_;
   inner_lost_events_ += other.inner_lost_events_;
   has_dropped_ |= other.has_dropped_;

@@ -42,6 +42,11 @@ class Survey : public core::Analysis {
     return std::make_unique<Survey>(is_request_);
   }
   void merge(Analysis&& later) override;
+  [[nodiscard]] bool can_split() const override { return true; }
+  void warm_up(const core::Reader& reader, const model::Batch& batch) override;
+  void hand_over(Analysis& later, std::span<const core::SlotMove> moves) override {
+    paths_.hand_over(static_cast<Survey&>(later).paths_, moves);
+  }
   [[nodiscard]] Plans snapshot(const core::Reader& reader, const WhyRequest& request) const;
 
  private:

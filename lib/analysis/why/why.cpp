@@ -32,7 +32,9 @@ Diagnosis diagnose(const core::TraceSet& traces, const core::Query& query,
   if (plans.plans.empty()) return diagnosis;
   std::ranges::stable_sort(plans.plans, std::greater(), &why::Plan::count);
 
-  core::Reader second(traces, query);
+  core::Query again = query;
+  again.effort.is_second_look = true;
+  core::Reader second(traces, again);
   why::Sampler sampler(is_request, plans.plans);
   run_pass(second, {&sampler});
   const std::vector<std::vector<why::Span>> pauses = sampler.take_pauses();

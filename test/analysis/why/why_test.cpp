@@ -2,6 +2,7 @@
 
 #include "output/json/why.hpp"
 #include "output/text/why.hpp"
+#include "read/input/open.hpp"
 #include "service.hpp"
 #include "support/io_trace.hpp"
 #include "support/json.hpp"
@@ -55,6 +56,16 @@ TEST_F(Why, NamesARangeWithAnOpenEnd) {
   EXPECT_EQ(where[0]["field"], "offset");
   EXPECT_NEAR(where[0]["min"].get<double>(), 950'000, 2000);
   EXPECT_FALSE(where[0].contains("max"));
+}
+
+TEST_F(Why, FindsTheEndsOfANarrowRangeAmongManyLesserDelays) {
+  service_.run([&](Request& r) {
+    r.device_ns += service_.below(10) == 0 ? kMs : 0;
+    r.device_ns += r.offset >= 500'000 && r.offset < 508'000 ? 3 * kMs : 0;
+  });
+  const Json range = only_finding(service_, "field", "IO_START IO_DONE")["where"][0];
+  EXPECT_NEAR(range["min"].get<double>(), 500'000, 700);
+  EXPECT_NEAR(range["max"].get<double>(), 508'000, 700);
 }
 
 TEST_F(Why, NamesTwoFieldsThatOnlyMatterTogether) {
@@ -197,6 +208,20 @@ TEST_F(Why, FollowsWaitsToTheSlowSyncOfTheLog) {
   const Json& first = document[document["findings"].empty() ? "remarks" : "findings"].at(0);
   EXPECT_EQ(first["root"], "w");
   EXPECT_EQ(first["type"], "sync") << document;
+}
+
+TEST_F(Why, GivesTheSameAnswerOnAnyNumberOfThreads) {
+  for (std::uint64_t at = 20; at < 590; at += 40) service_.stop(2, at * kMs, 2 * kMs, false);
+  service_.run([](Request& r) { r.device_ns += r.offset < 10'000 ? kMs : 0; }, 12'000);
+  model::Problems problems;
+  const auto trace = input::open_trace(service_.save("trace"), problems);
+  const auto answer = [&](std::size_t threads) {
+    return output::why_json(
+        analysis::diagnose(*trace, {.effort = {.threads = threads, .grain = 256}}), "");
+  };
+  const std::string alone = answer(1);
+  EXPECT_EQ(Json::parse(alone)["findings"].size(), 2U);
+  EXPECT_EQ(answer(3), alone);
 }
 
 TEST_F(Why, SaysThatItCannotTell) {
