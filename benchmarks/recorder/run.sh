@@ -12,18 +12,18 @@ bytes_per_event() { awk -v bytes="$(stat -c %s "$1")" -v events="$2" 'BEGIN { pr
 
 # race LABEL PROGRAM [ARGUMENT...]: the ring has its default size. A ratio of 0.5 means twice the events.
 race() {
-  local kept out=$segments/$(basename "$PWD")/race.trace
+  local kept out=$segments/${PWD##*/}/race.trace
   "$tools/shmtrace_record" -q -f "$out" -- "$benchmarks/$2" "${@:3}" $racing_events 2>"$scratch/errors" ||
     fail "$(cat "$scratch/errors")"
   kept=$(events_in "$out")
   echo "$(calculate "$racing_events / $kept") full speed, $1: written per kept"
   echo "$(bytes_per_event "$out" "$kept") (full speed, $1: bytes per event)"
-  rm "$segments/$(basename "$PWD")"/*
+  rm "$segments/${PWD##*/}"/*
 }
 
 # drain LABEL: both builds record the same segment, which is the only one in $segments.
 drain() {
-  local cpu kept out=$segments/$(basename "$PWD")/dead.trace
+  local cpu kept out=$segments/${PWD##*/}/dead.trace
   SHMTRACE_DIR=$segments measure "$tools/shmtrace_record" -q -f "$out" | read -r _ cpu _
   kept=$(events_in "$out")
   ((kept == expected)) || fail "$out holds $kept events instead of $expected"

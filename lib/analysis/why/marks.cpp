@@ -36,7 +36,7 @@ struct CodeSums {
   template <class Use>
   void for_each_near(const std::vector<std::uint32_t>& quantiles, std::uint32_t code,
                      Use use) const {
-    const auto [same, after] = std::ranges::equal_range(quantiles, code);
+    const auto [same, after] = std::equal_range(quantiles.begin(), quantiles.end(), code);
     const std::uint32_t last = after != quantiles.end() ? *after : code;
     for (std::uint32_t each = same != quantiles.begin() ? same[-1] : code; each <= last; ++each) {
       if (delayed[each + 1] > delayed[each]) use(each);

@@ -2,8 +2,8 @@
 
 #include "output/json/why.hpp"
 #include "output/text/why.hpp"
-#include "read/input/open.hpp"
 #include "service.hpp"
+#include "support/chopped.hpp"
 #include "support/io_trace.hpp"
 #include "support/json.hpp"
 #include "support/sandbox.hpp"
@@ -213,11 +213,10 @@ TEST_F(Why, FollowsWaitsToTheSlowSyncOfTheLog) {
 TEST_F(Why, GivesTheSameAnswerOnAnyNumberOfThreads) {
   for (std::uint64_t at = 20; at < 590; at += 40) service_.stop(2, at * kMs, 2 * kMs, false);
   service_.run([](Request& r) { r.device_ns += r.offset < 10'000 ? kMs : 0; }, 12'000);
-  model::Problems problems;
-  const auto trace = input::open_trace(service_.save("trace"), problems);
+  Chopped trace(service_);  // The first answer leaves the outline that slices need.
   const auto answer = [&](std::size_t threads) {
     return output::why_json(
-        analysis::diagnose(*trace, {.effort = {.threads = threads, .grain = 256}}), "");
+        analysis::diagnose(trace, {.effort = {.threads = threads, .grain = 256}}), "");
   };
   const std::string alone = answer(1);
   EXPECT_EQ(Json::parse(alone)["findings"].size(), 2U);
