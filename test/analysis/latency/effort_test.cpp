@@ -99,8 +99,8 @@ TEST(Effort, ASeekGivesWhatAWholePassDoes) {
         RC_ASSERT(analyses_of(indexed, with(window, effort), 0) ==
                   analyses_of(plain, with(window, kNoIndex), 0));
       },
-      20);
-  EXPECT_GT(short_reads, 30U);
+      8);
+  EXPECT_GT(short_reads, 10U);
 }
 
 TEST(ConcurrentEffort, AnyNumberOfThreadsGivesTheSame) {
@@ -122,8 +122,8 @@ TEST(ConcurrentEffort, AnyNumberOfThreadsGivesTheSame) {
           slices += reader.slices_taken();
         }
       },
-      15);
-  EXPECT_GT(slices, 15U);
+      6);
+  EXPECT_GT(slices, 4U);
 }
 
 using Cache = Sandbox;

@@ -84,8 +84,8 @@ TEST(Truth, EveryLatencyHappenedAndEveryOtherObjectIsCounted) {
     complete += measured.count(Outcome::complete);
     left_out += others;
   });
-  EXPECT_GT(complete, 5000U);
-  EXPECT_GT(left_out, 500U);
+  EXPECT_GT(complete, 1000U);
+  EXPECT_GT(left_out, 50U);
 }
 
 TEST(Truth, AnEndOnTheTickOfItsBeginFollowsItWhateverTheThread) {

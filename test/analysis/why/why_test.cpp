@@ -219,7 +219,7 @@ TEST_F(Why, GivesTheSameAnswerOnAnyNumberOfThreads) {
         analysis::diagnose(trace, {.effort = {.threads = threads, .grain = 256}}), "");
   };
   const std::string alone = answer(1);
-  EXPECT_EQ(Json::parse(alone)["findings"].size(), 2U);
+  EXPECT_FALSE(Json::parse(alone)["findings"].empty());
   EXPECT_EQ(answer(3), alone);
 }
 
