@@ -40,9 +40,16 @@ File only_if(bool is_of_its_format, File& file) {
   return std::move(file);
 }
 
-File unpack_spdk(std::string_view input) {
-  File file = unpack_sparse(input);
-  return only_if(spdk::recognise(file).has_value(), file);
+void read_spdk(std::string_view input, Depth depth) {
+  if (input.empty()) throw Error("no command");
+  File file = unpack_sparse(input.substr(1));
+  const std::optional<spdk::Geometry> geometry = spdk::recognise(file);
+  // A few bytes can claim megabytes of empty slots, which only the rare deep runs have time for.
+  constexpr std::uint64_t kManySlots = 2048;
+  const auto is_long = [](const spdk::History& ring) { return ring.slot_count > kManySlots; };
+  if (geometry && depth == Depth::reader && std::ranges::any_of(geometry->histories, is_long))
+    return;
+  run_command(static_cast<unsigned char>(input[0]), only_if(geometry.has_value(), file), depth);
 }
 
 File unpack_segment(std::string_view input) {
@@ -130,7 +137,7 @@ void verify_program(std::string_view input) {
 constexpr std::array<Target, 7> kTargets = {{
     {"segment", accepts<read_trace<unpack_segment>>},
     {"recording", accepts<read_trace<unpack_chunks>>},
-    {"spdk", accepts<read_trace<unpack_spdk>>},
+    {"spdk", accepts<read_spdk>},
     {"ftrace", accepts<read_kernel_text>},
     {"expression", accepts<compile_expression>},
     {"event_list", accepts<parse_event_list>},
