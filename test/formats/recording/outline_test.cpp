@@ -78,10 +78,10 @@ class Outlined : public Sandbox {
   [[nodiscard]] std::vector<std::size_t> offsets_of(recording::ChunkKind kind) const {
     const File file = File::open("whole");
     std::vector<std::size_t> offsets;
-    for (std::size_t at = sizeof(recording::FileHeader);
-         const auto header = recording::read_chunk_header(file, at);
-         at += sizeof *header + header->stored_bytes) {
+    std::size_t at = sizeof(recording::FileHeader);
+    while (const auto header = recording::read_chunk_header(file, at)) {
       if (header->kind == kind && header->lane == 0) offsets.push_back(at);
+      at += sizeof *header + header->stored_bytes;
     }
     return offsets;
   }
