@@ -51,7 +51,7 @@ void ModelApplication::begin(char prefix, std::uint64_t address, std::uint32_t l
 void ModelApplication::take_turn() {
   if (!habits_.stamps_turns || happens(400)) now_ += 1 + random_() % 100;
   auto lcore = static_cast<std::uint32_t>(random_() % habits_.threads);
-  if (happens(habits_.losses)) threads_[lcore].to_lose += 1 + random_() % 12;
+  if (happens(habits_.losses)) threads_[lcore].to_lose += 1 + static_cast<unsigned>(random_() % 12);
   if (happens(is_writing_ ? habits_.switches : 100)) ++now_, toggle_writing();
   if (happens(habits_.owner_changes)) ++now_, replace_owner();
   if (happens(habits_.stalls)) {
