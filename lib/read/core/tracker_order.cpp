@@ -21,9 +21,11 @@ model::Event* Tracker::find_cause(model::Event& event, model::Event* tick_end) c
   using catalog::Role;
   constexpr std::ptrdiff_t kMostCompared = 256;
   model::Event* const end = &event + std::min(tick_end - &event, kMostCompared);
-  const auto next_elsewhere = [&](std::uint16_t type, std::uint64_t address) -> model::Event* {
+  const auto next_elsewhere = [&](std::uint16_t type, std::uint64_t address,
+                                  Role role) -> model::Event* {
     model::Event* found = std::find_if(&event + 1, end, [&](const model::Event& other) {
-      return other.thread != event.thread && is_of_object(other, type, address);
+      return other.thread != event.thread && is_of_object(other, type, address) &&
+             other.tracepoint->role == role;
     });
     return found != end ? found : nullptr;
   };
@@ -40,19 +42,19 @@ model::Event* Tracker::find_cause(model::Event& event, model::Event* tick_end) c
   };
   const model::Tracepoint& own = *event.tracepoint;
   if (own.type == model::kNoType || !event.has_object) return nullptr;
-  if (model::Event* other = next_elsewhere(own.type, event.object)) {
-    const Role theirs = other->tracepoint->role;
-    const bool comes_first = may_be_under_way(own.type, event.object)
-                                 ? (own.role == Role::begins && theirs != Role::begins) ||
-                                       (own.role == Role::ends && theirs == Role::step)
-                                 : own.role != Role::begins && theirs == Role::begins;
-    if (comes_first) return other;
+  model::Event* cause = nullptr;
+  if (!may_be_under_way(own.type, event.object)) {
+    if (own.role != Role::begins) cause = next_elsewhere(own.type, event.object, Role::begins);
+  } else if (own.role != Role::step) {
+    cause =
+        next_elsewhere(own.type, event.object, own.role == Role::begins ? Role::ends : Role::step);
   }
+  if (cause != nullptr) return cause;
   if (own.role != Role::begins || !event.has_arguments()) return nullptr;
   for (const auto& [argument, type] : own.parents) {
     if (is_open(type, event.number(argument))) break;
-    model::Event* other = next_elsewhere(type, event.number(argument));
-    if (other != nullptr && other->tracepoint->role == Role::begins) return other;
+    if (model::Event* parent = next_elsewhere(type, event.number(argument), Role::begins))
+      return parent;
   }
   return nullptr;
 }
@@ -107,7 +109,9 @@ void Tracker::forget_stray_ends(std::uint64_t now) {
   const StrayEnd stray = found->second;
   stray_ends_.erase(found);
   const std::uint64_t early_by = event.tsc - std::min(event.tsc, stray.tsc);
-  if (stray.thread == event.thread || scale_.ns(early_by) > kLongestTurnNs) return;
+  // Two ends on one tick may have been taken the wrong way round.
+  const bool is_swapped = early_by == 0 && stray.previous_end_tsc == stray.tsc;
+  if ((stray.thread == event.thread && !is_swapped) || scale_.ns(early_by) > kLongestTurnNs) return;
   needs_the_past_ = true;
   if (stray.is_guess) return;
   entry.doubt = model::Doubt::early_end;

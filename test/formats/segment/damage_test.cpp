@@ -75,7 +75,8 @@ TEST_F(SegmentDamage, LongRingThatIsCutUnderItsMappingIsAnErrorAndNoSignal) {
   const auto lane = source.open_lane(source.lane_count() - 1);
   model::Words words;
   while (words.size() * 8 < 3 << 20) ASSERT_TRUE(lane->read(words));
-  ASSERT_THAT(read_file("/proc/self/maps"), testing::ContainsRegex("r--s [^\n]*long_trace"));
+  ASSERT_THAT(run({"cat", "/proc/" + std::to_string(getpid()) + "/maps"}).out,
+              testing::ContainsRegex("r--s [^\n]*long_trace"));
   std::filesystem::resize_file(path, 100);
   EXPECT_THROW(lane->read(words), Error);
 }
