@@ -62,7 +62,7 @@ class Seeker {
       for (std::uint64_t lead = kFirstLead * query_.effort.grain, tries = 0;
            query_.max_objects >= kDefaultMaxObjects && tries < 3 && 2 * (lead + within) < before;
            lead *= 8, ++tries) {
-        const Start cold{.tsc = density.tsc_after(before - lead), .origin = origin_};
+        Start cold{.tsc = density.tsc_after(before - lead), .origin = origin_};
         if (cold.tsc != 0 && !judge(cold)) return cold;
       }
       while (const std::optional<Start> saved = checkpoint_by(wanted)) {

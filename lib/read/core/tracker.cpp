@@ -163,6 +163,9 @@ model::Doubt Tracker::displace(Entry& entry, const Event& event) {
 
 void Tracker::begin(Event& event, OfType& type, const Entry* parent) {
   Cell& cell = type.addresses.at(event.object);
+  const bool is_second_on_tick = cell.entry != nullptr && cell.entry->state == State::open &&
+                                 cell.entry->begin_tsc == event.tsc &&
+                                 cell.entry->thread != event.thread;
   const model::Doubt doubt =
       cell.entry != nullptr ? displace(*cell.entry, event) : model::Doubt::none;
   Entry& entry = *(cell.entry = &start_life(event));
@@ -181,6 +184,9 @@ void Tracker::begin(Event& event, OfType& type, const Entry* parent) {
   }
   if (!stray_ends_.empty()) [[unlikely]]
     match_stray_end(entry, cell, event);
+  // The one that it displaced may be the later, and outlive it. That is as if an end were missing.
+  if (is_second_on_tick) [[unlikely]]
+    note_stray_end(event, UINT64_MAX);
 }
 
 [[gnu::noinline]] void Tracker::begin_by_rules(Event& event, const Entry* parent) {
@@ -256,9 +262,8 @@ void Tracker::go_on(Event& event, OfType& type) {
   Cell& cell = type.addresses.at(event.object);
   Entry*& entry = cell.entry;
   if (entry == nullptr || entry->state != State::open) [[unlikely]] {
-    const bool is_end = tracepoint.role == Role::ends;
-    if (entry == nullptr || (entry->state == State::overtaken && is_end)) start_orphan(cell, event);
-    if (is_end && entry->outcome == Outcome::no_begin) note_stray_end(event, cell.ended_tsc);
+    if (entry == nullptr || (entry->state == State::overtaken && tracepoint.role == Role::ends))
+      start_orphan(cell, event);
   } else if (entry->doubt == model::Doubt::shared_id && are_rivals(entry->owner, event))
       [[unlikely]] {
     return;
@@ -277,6 +282,8 @@ void Tracker::go_on(Event& event, OfType& type) {
   event.id = entry->shown_id;
   event.begin_tsc = entry->birth.tsc;
   if (tracepoint.role != Role::ends) return;
+  if (event.link != Link::ends) [[unlikely]]
+    note_stray_end(event, cell.ended_tsc);
   cell.ended_tsc = event.tsc;
   if (tracepoint.rules->dumps_outlast_objects) {
     entry->state = State::ended;

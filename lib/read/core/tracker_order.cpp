@@ -10,6 +10,9 @@ namespace {
 /// How far an end may be stamped before its begin: a turn of a slow poller.
 constexpr std::uint64_t kLongestTurnNs = 10'000'000;
 
+/// For the end before a stray one.
+constexpr std::uint64_t kHiddenByGap = UINT64_MAX;
+
 bool is_of_object(const model::Event& event, std::uint16_t type, std::uint64_t address) noexcept {
   return event.object == address && event.has_object && event.tracepoint->type == type;
 }
@@ -33,21 +36,28 @@ model::Event* Tracker::find_cause(model::Event& event, model::Event* tick_end) c
     const Entry* entry = types_[type].addresses.find(address);
     return entry != nullptr && entry->state == State::open;
   };
-  // After a gap one may be, though nothing shows it.
+  // After a gap or a stray end one may be, though nothing shows it.
   const auto may_be_under_way = [&](std::uint16_t type, std::uint64_t address) {
     const Cell* cell = types_[type].addresses.cell(address);
-    if (cell != nullptr && cell->entry != nullptr && cell->entry->state <= State::headless)
+    if (cell != nullptr && cell->entry != nullptr && cell->entry->state != State::ended)
       return true;
-    return has_gap_since(cell != nullptr ? cell->ended_tsc : 0);
+    return stray_ends_.contains({type, address}) ||
+           has_gap_since(cell != nullptr ? cell->ended_tsc : 0);
   };
   const model::Tracepoint& own = *event.tracepoint;
   if (own.type == model::kNoType || !event.has_object) return nullptr;
   model::Event* cause = nullptr;
   if (!may_be_under_way(own.type, event.object)) {
     if (own.role != Role::begins) cause = next_elsewhere(own.type, event.object, Role::begins);
-  } else if (own.role != Role::step) {
-    cause =
-        next_elsewhere(own.type, event.object, own.role == Role::begins ? Role::ends : Role::step);
+  } else if (own.role == Role::begins) {
+    cause = next_elsewhere(own.type, event.object, Role::ends);
+  } else if (own.role == Role::ends &&
+             std::none_of(&event + 1, end, [&](const model::Event& other) {
+               return is_of_object(other, own.type, event.object) &&
+                      other.tracepoint->role == Role::begins;
+             })) {
+    // After another begin, a step could be either life's.
+    cause = next_elsewhere(own.type, event.object, Role::step);
   }
   if (cause != nullptr) return cause;
   if (own.role != Role::begins || !event.has_arguments()) return nullptr;
@@ -73,6 +83,9 @@ model::Event* Tracker::find_cause(model::Event& event, model::Event* tick_end) c
   for (int move = 0; move < kMostMoves; ++move) {
     model::Event* cause = find_cause(event, tick_end_);
     if (cause == nullptr) return;
+    // A child may name an earlier life of its parent's address, so that reason gives way first.
+    if (2 * move >= kMostMoves && !is_of_object(*cause, event.tracepoint->type, event.object))
+      return;
     const Cell* cell = types_[cause->tracepoint->type].addresses.cell(cause->object);
     needs_the_past_ =
         needs_the_past_ || (cold_since_ != 0 && (cell == nullptr || !cell->has_begun));
@@ -82,16 +95,19 @@ model::Event* Tracker::find_cause(model::Event& event, model::Event* tick_end) c
   }
 }
 
-/// An end without a begin that no gap explains may be stamped before its begin.
+/// An end that completed nothing may belong to a begin on its own tick, or, if no gap explains it,
+/// to a later one.
 [[gnu::noinline]] void Tracker::note_stray_end(const model::Event& event, std::uint64_t ended_tsc) {
   constexpr std::size_t kMostStrays = 4096;
   if (event.tracepoint->rules->has_guessed_ends) return;
   const bool is_guess = ended_tsc == 0 && cold_since_ != 0;
-  if (has_gap_since(is_guess ? cold_since_ : ended_tsc)) return;
-  if (ended_tsc == 0 && !is_guess && streams_.has_cleared()) return;
+  const bool is_explained = event.link == model::Link::cut ||
+                            has_gap_since(is_guess ? cold_since_ : ended_tsc) ||
+                            (ended_tsc == 0 && !is_guess && streams_.has_cleared());
   if (stray_ends_.size() == kMostStrays) stray_ends_.clear();
-  stray_ends_[{event.tracepoint->type, event.object}] = {event.tsc, event.thread, ended_tsc,
-                                                         is_guess};
+  stray_ends_[{event.tracepoint->type, event.object}] = {
+      event.tsc, event.thread, is_explained && ended_tsc != event.tsc ? kHiddenByGap : ended_tsc,
+      is_guess};
   latest_stray_tsc_ = std::max(latest_stray_tsc_, event.tsc);
 }
 
@@ -112,13 +128,16 @@ void Tracker::forget_stray_ends(std::uint64_t now) {
   // Two ends on one tick may have been taken the wrong way round.
   const bool is_swapped = early_by == 0 && stray.previous_end_tsc == stray.tsc;
   if ((stray.thread == event.thread && !is_swapped) || scale_.ns(early_by) > kLongestTurnNs) return;
+  if (stray.previous_end_tsc == kHiddenByGap && early_by != 0) return;
   needs_the_past_ = true;
   if (stray.is_guess) return;
-  entry.doubt = model::Doubt::early_end;
-  has_doubts_ = has_early_ends_ = true;
+  if (early_by != 0) {
+    entry.doubt = model::Doubt::early_end;
+    has_doubts_ = has_early_ends_ = true;
+  }
   // The end may as well be a second one of the last life, or follow a begin that was filtered out.
-  if (gaps_.has_changes() || streams_.has_cleared() ||
-      early_by > stray.tsc - std::min(stray.tsc, stray.previous_end_tsc)) {
+  if (early_by != 0 && (gaps_.has_changes() || streams_.has_cleared() ||
+                        early_by > stray.tsc - std::min(stray.tsc, stray.previous_end_tsc))) {
     return;
   }
   close(entry, model::Outcome::cut, event);
