@@ -51,8 +51,11 @@ void ModelApplication::begin(char prefix, std::uint64_t address, std::uint32_t l
 void ModelApplication::take_turn() {
   if (!habits_.stamps_turns || happens(400)) now_ += 1 + random_() % 100;
   auto lcore = static_cast<std::uint32_t>(random_() % habits_.threads);
-  if (happens(habits_.losses)) threads_[lcore].to_lose += 1 + static_cast<unsigned>(random_() % 12);
-  if (happens(is_writing_ ? habits_.switches : 100)) ++now_, toggle_writing();
+  // Until a type has been seen to change threads, another thread's loss does not cut it.
+  const bool may_lose = habits_.hand_overs == 0 || objects_.size() > 60;
+  if (may_lose && happens(habits_.losses))
+    threads_[lcore].to_lose += 1 + static_cast<unsigned>(random_() % 12);
+  if (may_lose && happens(is_writing_ ? habits_.switches : 100)) ++now_, toggle_writing();
   if (happens(habits_.owner_changes)) ++now_, replace_owner();
   if (happens(habits_.stalls)) {
     const std::uint64_t length = 2000 + random_() % 5000;
