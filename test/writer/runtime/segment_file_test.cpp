@@ -234,7 +234,7 @@ TEST_F(SegmentFile, ClockIsNotATscThatTheKernelHasRejected) {
     write_file("clocks/available_clocksource", available + " \n");
     write_file("clocks/current_clocksource", available.substr(0, available.find(' ')) + "\n");
     EXPECT_EQ(run({program("static_lifetimes")}, {"SHMTRACE_CLOCK=" + setting}).status, 0);
-    const std::string clock = tool_json({"info"})["clock"];
+    std::string clock = tool_json({"info"})["clock"];
     EXPECT_EQ(tool({"clean"}).status, 0);
     return clock;
   };
