@@ -21,7 +21,7 @@ set(reading_side
   model
   formats/segment formats/recording formats/spdk formats/ftrace/text formats/ftrace/live
   formats/table
-  read/core read/input
+  read/core read/input read/set
   symbols
   analysis/common analysis/causes analysis/stalls analysis/latency analysis/calls analysis/summary
   analysis/why analysis/timeline analysis/check

@@ -21,6 +21,8 @@ namespace shmtrace::app {
       return "--kernel-trace";
     case Setting::kernel_clock:
       return "--kernel-clock";
+    case Setting::clock_offset:
+      return "--clock-offset";
     case Setting::tsc_rate:
       return "--tsc-rate";
     case Setting::cpu_map:

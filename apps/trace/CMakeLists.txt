@@ -4,7 +4,7 @@ shmtrace_tool(shmtrace
     steer.cpp steering.cpp timeline.cpp trace_flags.cpp watch.cpp why.cpp
   USES base shared/catalog shared/filter_vm shared/filter shared/control base/output model
     formats/segment formats/recording formats/ftrace/text formats/ftrace/live formats/table
-    read/core read/input symbols analysis/common analysis/causes analysis/stalls analysis/latency
-    analysis/calls analysis/summary analysis/why analysis/timeline analysis/check capture/record
-    capture/watch output/common output/text output/json output/csv output/dump output/html
-    output/perfetto)
+    read/core read/input read/set symbols analysis/common analysis/causes analysis/stalls
+    analysis/latency analysis/calls analysis/summary analysis/why analysis/timeline analysis/check
+    capture/record capture/watch output/common output/text output/json output/csv output/dump
+    output/html output/perfetto)

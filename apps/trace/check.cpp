@@ -53,17 +53,17 @@ class Check : public Command {
 
  private:
   std::vector<analysis::Check> run_checks(model::Problems& problems) const {
-    const auto source = trace_.open(problems);
+    const auto traces = trace_.open(problems);
     std::vector<analysis::BoundLimit> limits;
-    const core::Reader reader(*source, trace_.query());
+    const core::Reader reader(traces, trace_.query());
     for (const analysis::Limit& limit : limits_) limits.emplace_back(limit, reader.schema());
-    const analysis::MeasuredRun measured = measure(*source);
+    const analysis::MeasuredRun measured = measure(traces);
     std::vector<analysis::Check> checks;
     for (const analysis::BoundLimit& limit : limits) checks.push_back(limit.check(measured));
     if (baselines_.empty()) return checks;
     std::vector<analysis::MeasuredRun> baselines;
     for (const std::string& path : baselines_) {
-      baselines.push_back(measure(*trace_.reading.open(path, problems)));
+      baselines.push_back(measure(trace_.reading.open_set(std::vector{path}, problems)));
     }
     std::ranges::move(
         check_against(baselines, measured, tolerance_.value_or(analysis::kDefaultTolerance)),
@@ -71,10 +71,10 @@ class Check : public Command {
     return checks;
   }
 
-  analysis::MeasuredRun measure(model::Source& source) const {
-    analysis::MeasuredRun measured{source.info().path,
-                                   analysis::measure_latency(source, trace_.query())};
-    for (const std::string& remark : output::latency_remarks(measured.latencies, source.info())) {
+  analysis::MeasuredRun measure(const core::TraceSet& traces) const {
+    analysis::MeasuredRun measured{traces.first().info().path,
+                                   analysis::measure_latency(traces, trace_.query())};
+    for (const std::string& remark : output::latency_remarks(measured.latencies, traces)) {
       say(remark.starts_with(measured.name + " holds") ? remark : measured.name + ": " + remark);
     }
     return measured;

@@ -46,10 +46,10 @@ class Diff : public Command {
 
  private:
   analysis::Latencies measure(const std::string& path, model::Problems& problems) const {
-    const auto source = reading_.open(path, problems);
-    analysis::Latencies latencies = analysis::measure_latency(*source, reading_.query());
-    const std::string& name = source->info().path;
-    for (const std::string& remark : output::latency_remarks(latencies, source->info())) {
+    const auto traces = reading_.open_set(std::vector{path}, problems);
+    analysis::Latencies latencies = analysis::measure_latency(traces, reading_.query());
+    const std::string& name = traces.first().info().path;
+    for (const std::string& remark : output::latency_remarks(latencies, traces)) {
       say(remark.starts_with(name + " holds") ? remark : name + ": " + remark);
     }
     return latencies;

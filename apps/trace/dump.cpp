@@ -35,25 +35,23 @@ class Dump : public Command {
       throw UsageError("-j prints one whole document; use --jsonl with --follow");
     if (is_json_) options_.form = output::Form::json;
     if (is_jsonl_) options_.form = output::Form::jsonl;
-    std::unique_ptr<model::Source> source;
-    if (follows_) {
-      auto live = trace_.reading.open_live(trace_.choice.path(problems), problems);
-      if (live->info().is_live()) return follow(*live);
-      source = std::move(live);
-    } else {
-      source = trace_.open(problems);
-    }
-    core::Reader reader(*source, trace_.query(), {}, core::Coverage::selected_events);
+    if (!follows_) return dump(trace_.open(problems));
+    const auto live = trace_.reading.open_live(trace_.choice.path(problems), problems);
+    return live->info().is_live() ? follow(*live) : dump(*live);
+  }
+
+ private:
+  int dump(const core::TraceSet& traces) {
+    core::Reader reader(traces, trace_.query(), {}, core::Coverage::selected_events);
     if (output::dump(reader, options_, output::print) != 0 || is_quiet_) return kSuccess;
     if (trace_.query().is_everything()) {
-      warn_of_no_events(source->info());
+      warn_of_no_events(traces.first().info());
     } else {
       say("no event matches the selection");
     }
     return kSuccess;
   }
 
- private:
   int follow(model::LiveSource& source) {
     catch_stop_signals();
     core::Reader reader(source, trace_.query(), core::Reader::Follow());

@@ -1,3 +1,7 @@
+#include <filesystem>
+
+#include "base/strings.hpp"
+#include "output/common/buffer.hpp"
 #include "output/common/sink.hpp"
 #include "output/json/summary.hpp"
 #include "output/text/summary.hpp"
@@ -19,14 +23,30 @@ class Events : public Command {
   }
 
   int run(model::Problems& problems) override {
-    const auto source = input::open_live(choice_.path(problems), problems);
-    const analysis::TracepointList list = analysis::list_tracepoints(source->info(), list_);
-    output::print(is_json_ ? output::tracepoints_json(list)
-                           : output::tracepoints_text(list, shows_format_));
+    const std::vector<std::string> paths = choice_.paths(problems);
+    std::error_code ignored;
+    if (paths.size() == 1 && !std::filesystem::is_directory(paths[0], ignored)) {
+      output::print(listing(input::open_live(paths[0], problems)->info()));
+      return kSuccess;
+    }
+    std::vector<std::string> parts;
+    for (const auto& source : set::open_all(paths, problems)) {
+      const std::string label = source->info().label_as(parts.size());
+      parts.push_back((is_json_ ? "" : "Process " + output::escaped(label) + "\n") +
+                      listing(source->info()));
+      if (is_json_) parts.back().pop_back();
+    }
+    output::print(is_json_ ? R"({"processes":[)" + join(parts, ",") + "]}\n" : join(parts, "\n"));
     return kSuccess;
   }
 
  private:
+  [[nodiscard]] std::string listing(const model::TraceInfo& info) const {
+    const analysis::TracepointList list = analysis::list_tracepoints(info, list_);
+    return is_json_ ? output::tracepoints_json(list)
+                    : output::tracepoints_text(list, shows_format_);
+  }
+
   TraceChoice choice_;
   std::string list_;
   bool shows_format_ = false;

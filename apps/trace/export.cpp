@@ -26,15 +26,15 @@ class Export : public Command {
   }
 
   int run(model::Problems& problems) override {
-    const std::string path = trace_.choice.path(problems);
+    const std::vector<std::string> paths = trace_.choice.paths(problems);
     check_output(output_);
-    const auto source = trace_.reading.open(path, problems);
+    const auto traces = trace_.reading.open_set(paths, problems);
     output::ExportTotals totals;
     save_as(output_, [&](const File& file) {
       const auto write = [&](std::string_view bytes) { file.write(bytes); };
-      totals = output::write_perfetto(*source, trace_.query(), top_, write);
+      totals = output::write_perfetto(traces, trace_.query(), top_, write);
     });
-    report(totals, source->info());
+    report(totals, traces.first().info());
     return kSuccess;
   }
 

@@ -21,8 +21,8 @@ class Graph : public Command {
     if (is_folded_ && (is_summary_ || is_json_)) {
       throw UsageError("--folded is a form of its own; leave out --summary and -j");
     }
-    const auto source = trace_.open(problems);
-    analysis::CallPass pass(*source, trace_.query());
+    const auto traces = trace_.open(problems);
+    analysis::CallPass pass(traces, trace_.query());
     const output::GraphTotals totals =
         is_folded_ ? output::write_folded(pass, min_ns_, output::print)
         : is_summary_ || is_json_
@@ -34,11 +34,12 @@ class Graph : public Command {
     if (totals.records != 0) {
       say("no call matches; calls are in the group `function`, so -e and --filter must let that "
           "in");
-    } else if (model::tracers_of(source->info()).settings.has_hooks != 0) {
-      say(source->info().path +
+    } else if (model::tracers_of(traces.first().info()).settings.has_hooks != 0) {
+      say(traces.first().info().path +
           " holds no calls; switch them on with `shmtrace functions on` or SHMTRACE_FUNCTIONS=1");
     } else {
-      say(source->info().path + " holds no calls; for a program's, " + std::string(kHowToAddHooks));
+      say(traces.first().info().path + " holds no calls; for a program's, " +
+          std::string(kHowToAddHooks));
     }
     return kSuccess;
   }

@@ -15,8 +15,8 @@ class Info : public Command {
   }
 
   int run(model::Problems& problems) override {
-    const auto source = trace_.open(problems);
-    const analysis::TraceSummary summary = analysis::summarise_trace(*source, trace_.query());
+    const auto traces = trace_.open(problems);
+    const analysis::TraceSummary summary = analysis::summarise_trace(traces, trace_.query());
     output::print(is_json_ ? output::summary_json(summary) : output::summary_text(summary));
     return kSuccess;
   }

@@ -32,12 +32,11 @@ class Latency : public Command {
     }
     view_.shows_slowest = request_.slowest != 0;
     request_.open = view_.shows_open ? kMostOpen : 0;
-    const auto source = trace_.open(problems);
+    const auto traces = trace_.open(problems);
     const analysis::Latencies latencies =
-        analysis::measure_latency(*source, trace_.query(), request_);
+        analysis::measure_latency(traces, trace_.query(), request_);
     output::print((is_json_ ? output::latency_json : output::latency_text)(latencies, view_));
-    for (const std::string& remark : output::latency_remarks(latencies, source->info()))
-      say(remark);
+    for (const std::string& remark : output::latency_remarks(latencies, traces)) say(remark);
     return kSuccess;
   }
 

@@ -25,10 +25,10 @@ class Objects : public Command {
     using output::RowForm;
     if (is_csv_ && is_jsonl_)
       throw UsageError("--csv and --jsonl are two forms of output; choose one");
-    const auto source = trace_.open(problems);
+    const auto traces = trace_.open(problems);
     const RowForm form = is_csv_ ? RowForm::csv : is_jsonl_ ? RowForm::jsonl : RowForm::text;
     const output::ObjectTotals totals =
-        output::write_objects(*source, trace_.query(), types_, form, output::print);
+        output::write_objects(traces, trace_.query(), types_, form, output::print);
     if (totals.gaps != 0) say(output::loss_remark(totals.lost_events, totals.gaps));
     if (const auto waits = totals.missing_waits.unmatched)
       say(output::unmatched_waits_remark(waits));
@@ -38,7 +38,7 @@ class Objects : public Command {
     }
     if (totals.rows != 0) return kSuccess;
     say(trace_.query().is_everything() && types_.empty()
-            ? source->info().path + " holds no objects; `shmtrace latency` says why"
+            ? traces.first().info().path + " holds no objects; `shmtrace latency` says why"
             : "no object matches the selection");
     return kSuccess;
   }

@@ -67,27 +67,27 @@ class Report : public Command {
       throw UsageError("a report draws at most " + std::to_string(output::kMostReportedObjects) +
                        " objects; `shmtrace latency --slowest N` lists more");
     }
-    const std::string path = trace_.choice.path(problems);
-    const auto source = trace_.reading.open(path, problems);
+    const std::vector<std::string> paths = trace_.choice.paths(problems);
+    const auto traces = trace_.reading.open_set(paths, problems);
     check_output(output_);
     const analysis::LatencyRequest request{.slowest = slowest_, .wants_heat_map = true};
-    core::Reader reader(*source, trace_.query(), analysis::LatencyAnalysis::parts_for(request));
+    core::Reader reader(traces, trace_.query(), analysis::LatencyAnalysis::parts_for(request));
     analysis::LatencyAnalysis latency(reader, request);
     analysis::PauseAnalysis pauses(top_);
     std::future<analysis::Diagnosis> diagnosis = start_diagnosis(reader);
     run_pass(reader, {&latency, &pauses});
     output::Report report{
-        source->info(), trace_.reading.selection_words(), latency.with_slowest(reader),
+        traces, trace_.reading.selection_words(), latency.with_slowest(reader),
         explain_shortlist(pauses.snapshot(), reader),
-        model::count_events(*source, problems.is_damaged() ? nullptr : reader.outline())};
+        model::count_events(traces.sources(), problems.is_damaged() ? nullptr : reader.outline())};
     add_activity(report, reader);
     report.diagnosis = diagnosis.get();
     add_examples(report, reader);
-    report.dump_command = dump_command(path, trace_.query());
+    report.dump_command = dump_command(paths, trace_.reading);
     const std::string page =
         report_html(report, {problems.messages().begin(), problems.messages().end()});
     save_as(output_, [&](const File& file) { file.write(page); });
-    for (const std::string& remark : output::latency_remarks(report.latencies, source->info())) {
+    for (const std::string& remark : output::latency_remarks(report.latencies, traces)) {
       say(remark);
     }
     return kSuccess;

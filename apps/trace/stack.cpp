@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <filesystem>
+
 #include "analysis/calls/stacks.hpp"
 #include "formats/ftrace/live/stack_tracer.hpp"
 #include "formats/ftrace/text/stack_text.hpp"
@@ -50,14 +53,23 @@ class Stack : public Command {
   }
 
   void show_trace(model::Problems& problems) const {
-    File file = input::open_content(trace_.choice.path(problems), problems);
+    const std::vector<std::string> paths = trace_.choice.paths(problems);
+    std::error_code ignored;
+    if (paths.size() > 1 || std::filesystem::is_directory(paths[0], ignored))
+      return show_processes(trace_.reading.open_set(paths, problems));
+    File file = input::open_content(paths[0], problems);
     if (!input::is_binary_trace(file)) {
       if (const auto stacks = ftrace::read_stack_text(file, problems))
         return show(*stacks, kKernelSwitch);
     }
-    const auto source = trace_.reading.open(std::move(file), problems);
-    const core::Reader reader(*source, trace_.query());
-    const bool has_hooks = model::tracers_of(source->info()).settings.has_hooks != 0;
+    show_processes(trace_.reading.open_set(std::move(file), problems));
+  }
+
+  void show_processes(const core::TraceSet& traces) const {
+    const core::Reader reader(traces, trace_.query());
+    const bool has_hooks = std::ranges::any_of(traces.sources(), [](const model::Source* each) {
+      return model::tracers_of(each->info()).settings.has_hooks != 0;
+    });
     if (!has_hooks) say("the traced process had no function hooks; " + std::string(kHowToAddHooks));
     show(analysis::find_stacks(reader), "`shmtrace stack on`, or SHMTRACE_STACK=1 at the start");
   }

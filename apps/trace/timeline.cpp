@@ -28,17 +28,17 @@ class Timeline : public Command {
 
   int run(model::Problems& problems) override {
     if (is_csv_ && is_json_) throw UsageError("--csv and -j are two forms of output; choose one");
-    const auto source = trace_.open(problems);
+    const auto traces = trace_.open(problems);
     if (interval_ns_ == 0) {
-      interval_ns_ = analysis::round_interval(analysis::selected_span_ns(*source, trace_.query()),
+      interval_ns_ = analysis::round_interval(analysis::selected_span_ns(traces, trace_.query()),
                                               output::kMostBars);
     }
     const analysis::Activity activity =
-        analysis::measure_activity(*source, trace_.query(), interval_ns_, types_);
+        analysis::measure_activity(traces, trace_.query(), interval_ns_, types_);
     (is_csv_    ? output::write_activity_csv
      : is_json_ ? output::write_activity_json
                 : output::write_activity_text)(activity, output::print);
-    remark_on(activity, source->info());
+    remark_on(activity, traces.first().info());
     return kSuccess;
   }
 

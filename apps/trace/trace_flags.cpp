@@ -35,14 +35,36 @@ std::string cache_folder() {
 
 void TraceChoice::declare(Flags& flags) {
   declare_segment_flags(flags, wanted_);
-  flags.text("-f,--file", "FILE", file_,
-             "A recording, a segment, an SPDK file or ftrace text; - is standard input");
+  flags
+      .checked_text("-f,--file", "FILE",
+                    "A recording, a segment, an SPDK file, ftrace text, or a folder of them; - is "
+                    "standard input. Repeat it for several processes",
+                    [this](const std::string& path) { files_.push_back(path); })
+      .kind = Flag::Kind::repeated;
+  flags.toggle("--all", wants_all_, "Every process that -s matches");
+}
+
+std::vector<std::string> TraceChoice::paths(model::Problems& problems) const {
+  if (!files_.empty()) {
+    if (wanted_.is_anything() && !wants_all_) return files_;
+    throw UsageError(
+        wants_all_ ? "-f names a file, and --all names processes; give one or the other"
+                   : "-f names a file, and -s, -p and -i name a process; give one or the other");
+  }
+  std::vector<std::string> paths;
+  if (wants_all_) {
+    for (const input::Segment& each : input::find_segments(wanted_)) paths.push_back(each.path);
+  }
+  // Where there is none, this says what there is.
+  if (paths.empty()) paths.push_back(input::choose_segment(wanted_, problems).path);
+  return paths;
 }
 
 std::string TraceChoice::path(model::Problems& problems) const {
-  if (file_.empty()) return input::choose_segment(wanted_, problems).path;
-  if (wanted_.is_anything()) return file_;
-  throw UsageError("-f names a file, and -s, -p and -i name a process; give one or the other");
+  const std::vector<std::string> all = paths(problems);
+  if (all.size() == 1) return all[0];
+  throw UsageError("this takes one process, and " + std::string(wants_all_ ? "--all" : "-f") +
+                   " names " + std::to_string(all.size()));
 }
 
 void ReadingFlags::declare(Flags& flags) {
@@ -79,6 +101,12 @@ void ReadingFlags::declare(Flags& flags) {
        [this](const std::string& text) { kernel_clock_.tsc_rate = ftrace::parse_tsc_rate(text); }});
   flags.add({Flag::Kind::value, "--cpu-map", "MAP", "The CPU of each lcore, such as 0:8,1-3:9-11",
              [this](const std::string& text) { cpu_map_ = model::parse_cpu_map(text); }});
+  flags.add({Flag::Kind::repeated, "--clock-offset", "PROCESS=TIME",
+             "Add this to a process's times, or the kernel's, in place of aligning its clock",
+             [this](const std::string& text) {
+               clock_offsets_.add(text);
+               offset_words_.push_back(text);
+             }});
   flags.text("--symbols", "DIR", symbol_directory_, "Where to look for binaries and debug files");
   flags.number("--max-objects", "N", query_.max_objects,
                "Objects in flight to keep track of (262144)", 1);
@@ -96,8 +124,28 @@ void ReadingFlags::complete(model::TraceInfo& info) const {
   info.cpu_map = cpu_map_;
 }
 
+void ReadingFlags::refuse_clock_offsets() const {
+  if (!offset_words_.empty())
+    throw UsageError("this takes a trace on its own clock, so leave out --clock-offset");
+}
+
+set::OpenSet ReadingFlags::make_set(std::vector<std::unique_ptr<model::Source>> sources) const {
+  for (const auto& source : sources) complete(source->info());
+  return set::make_set(std::move(sources), query_, clock_offsets_);
+}
+
+set::OpenSet ReadingFlags::open_set(const std::vector<std::string>& paths,
+                                    model::Problems& problems) const {
+  return make_set(set::open_all(paths, problems, open_options()));
+}
+
+set::OpenSet ReadingFlags::open_set(File content, model::Problems& problems) const {
+  return make_set(input::open_processes(std::move(content), problems, open_options()));
+}
+
 std::unique_ptr<model::LiveSource> ReadingFlags::open_live(const std::string& path,
                                                            model::Problems& problems) const {
+  refuse_clock_offsets();
   auto source = input::open_live(path, problems, open_options());
   complete(source->info());
   return source;

@@ -6,22 +6,25 @@
 #include "common/flags.hpp"
 #include "read/core/query.hpp"
 #include "read/input/discovery.hpp"
-#include "read/input/open.hpp"
+#include "read/set/open_set.hpp"
 
 namespace shmtrace::app {
 
-/// -s, -p, -i and -f.
+/// -s, -p, -i, -f and --all.
 class TraceChoice {
  public:
   void declare(Flags& flags);
-  /// The file that they name. Throws UsageError or Error.
+  /// The files and folders that they name. Throws UsageError or Error.
+  [[nodiscard]] std::vector<std::string> paths(model::Problems& problems) const;
+  /// The same, for a command that takes only one.
   [[nodiscard]] std::string path(model::Problems& problems) const;
   [[nodiscard]] const input::Wanted& wanted() const noexcept { return wanted_; }
-  [[nodiscard]] bool names_file() const noexcept { return !file_.empty(); }
+  [[nodiscard]] bool names_file() const noexcept { return !files_.empty(); }
 
  private:
   input::Wanted wanted_;
-  std::string file_;
+  std::vector<std::string> files_;
+  bool wants_all_ = false;
 };
 
 /// What every reading command takes besides the choice of a trace.
@@ -34,29 +37,41 @@ class ReadingFlags {
   [[nodiscard]] const std::vector<std::string>& selection_words() const noexcept {
     return selection_words_;
   }
+  /// The values of --clock-offset.
+  [[nodiscard]] const std::vector<std::string>& offset_words() const noexcept {
+    return offset_words_;
+  }
   /// `input` is a path, or a File from input::open_content().
   template <class Input>
   [[nodiscard]] std::unique_ptr<model::Source> open(Input input, model::Problems& problems) const {
+    refuse_clock_offsets();
     auto source = input::open_trace(std::move(input), problems, open_options());
     complete(source->info());
     return source;
   }
+  [[nodiscard]] set::OpenSet open_set(const std::vector<std::string>& paths,
+                                      model::Problems& problems) const;
+  [[nodiscard]] set::OpenSet open_set(File content, model::Problems& problems) const;
   [[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const std::string& path,
                                                              model::Problems& problems) const;
 
  private:
   [[nodiscard]] input::OpenOptions open_options() const;
+  [[nodiscard]] set::OpenSet make_set(std::vector<std::unique_ptr<model::Source>> sources) const;
+  void refuse_clock_offsets() const;
   void complete(model::TraceInfo& info) const;
 
   core::Query query_;
   std::vector<std::string> selection_words_;
+  std::vector<std::string> offset_words_;
   std::string kernel_trace_;
   ftrace::ClockOptions kernel_clock_;
   std::string symbol_directory_;
   std::map<std::uint32_t, std::uint32_t> cpu_map_;
+  set::ClockOffsets clock_offsets_;
 };
 
-/// Both, for a command that reads one trace.
+/// Both, for a reading command.
 struct TraceFlags {
   TraceChoice choice;
   ReadingFlags reading;
@@ -66,8 +81,8 @@ struct TraceFlags {
     reading.declare(flags);
   }
   [[nodiscard]] const core::Query& query() const noexcept { return reading.query(); }
-  [[nodiscard]] std::unique_ptr<model::Source> open(model::Problems& problems) const {
-    return reading.open(choice.path(problems), problems);
+  [[nodiscard]] set::OpenSet open(model::Problems& problems) const {
+    return reading.open_set(choice.paths(problems), problems);
   }
 };
 

@@ -27,14 +27,14 @@ class Why : public Command {
   }
 
   int run(model::Problems& problems) override {
-    const std::string path = trace_.choice.path(problems);
-    const auto source = trace_.reading.open(path, problems);
-    const analysis::Diagnosis diagnosis = analysis::diagnose(*source, trace_.query(), request_);
+    const std::vector<std::string> paths = trace_.choice.paths(problems);
+    const auto traces = trace_.reading.open_set(paths, problems);
+    const analysis::Diagnosis diagnosis = analysis::diagnose(traces, trace_.query(), request_);
     output::print((is_json_ ? output::why_json : output::why_text)(
-        diagnosis, dump_command(path, trace_.query())));
+        diagnosis, dump_command(paths, trace_.reading)));
     if (!diagnosis.tails.empty()) return kSuccess;
-    for (const std::string& remark : output::latency_remarks(
-             analysis::measure_latency(*source, trace_.query()), source->info())) {
+    for (const std::string& remark :
+         output::latency_remarks(analysis::measure_latency(traces, trace_.query()), traces)) {
       say(remark);
     }
     return kSuccess;

@@ -18,6 +18,7 @@ enum class Setting : std::uint8_t {
   kernel_clock,
   tsc_rate,
   cpu_map,
+  clock_offset,
   symbols,
   max_objects,
   // Selecting.

@@ -41,11 +41,21 @@ void Accounts::add(std::size_t lane, const Stretch& stretch) {
     add(lane, Run{kAnyEvent, stretch.events, stretch.earliest_tsc, stretch.latest_tsc});
 }
 
+void Accounts::add_process(const Accounts& other, std::size_t first_lane, std::uint32_t process,
+                           const std::string& label) {
+  for (const auto& [key, account] : other.accounts_) {
+    Account& added = accounts_[{first_lane + key.first, key.second}] = account;
+    added.lane += first_lane;
+    added.thread.process = process;
+    added.thread.process_label = label;
+  }
+}
+
 std::vector<Account> Accounts::sorted() const {
   std::vector<Account> result;
   for (const auto& [key, account] : accounts_) result.push_back(account);
   std::ranges::stable_sort(result, {}, [](const Account& account) {
-    return std::pair(account.thread.kind, account.thread.lcore);
+    return std::tuple(account.thread.process, account.thread.kind, account.thread.lcore);
   });
   return result;
 }
@@ -103,6 +113,18 @@ Accounts count_events(Source& source, const Outline* outline) {
     read(SIZE_MAX);
   }
   return accounts;
+}
+
+Accounts count_events(const std::vector<Source*>& processes, const Outline* outline) {
+  Accounts all;
+  std::size_t first_lane = 0;
+  for (std::uint32_t process = 0; process < processes.size(); ++process) {
+    Source& source = *processes[process];
+    all.add_process(count_events(source, process == 0 ? outline : nullptr), first_lane, process,
+                    processes.size() > 1 ? source.info().label_as(process) : "");
+    first_lane += source.lane_count();
+  }
+  return all;
 }
 
 }  // namespace shmtrace::model

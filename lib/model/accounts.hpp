@@ -29,7 +29,11 @@ class Accounts {
   /// One without bookkeeping, after the record that names its thread.
   void add(std::size_t lane, const Stretch& stretch);
 
-  /// By kind of thread, then lcore.
+  /// Takes in those of another process, whose lanes are numbered from `first_lane` here.
+  void add_process(const Accounts& other, std::size_t first_lane, std::uint32_t process,
+                   const std::string& label);
+
+  /// By process, kind of thread, then lcore.
   [[nodiscard]] std::vector<Account> sorted() const;
   /// Of the thread that each lane has now.
   [[nodiscard]] std::vector<Account> current() const;
@@ -47,5 +51,8 @@ class Accounts {
 
 /// With an outline it reads only the bookkeeping, and so does not notice damage elsewhere.
 [[nodiscard]] Accounts count_events(Source& source, const Outline* outline = nullptr);
+/// Of a trace set. The outline is that of its first process.
+[[nodiscard]] Accounts count_events(const std::vector<Source*>& processes,
+                                    const Outline* outline = nullptr);
 
 }  // namespace shmtrace::model

@@ -1,6 +1,5 @@
 #include "model/event.hpp"
 
-#include "model/number_names.hpp"
 #include "shared/filter_vm/vm.hpp"
 
 namespace shmtrace::model {
@@ -10,7 +9,10 @@ bool Tracepoint::is_named(std::string_view glob) const {
 }
 
 std::optional<std::uint32_t> Tracepoint::number_named(std::string_view argument) const {
-  return argument.empty() ? std::nullopt : find_number(*this, argument);
+  for (std::uint32_t i = 0; i < arguments.size() && !argument.empty(); ++i) {
+    if (arguments[i].name == argument && arguments[i].type != catalog::Type::string) return i;
+  }
+  return std::nullopt;
 }
 
 void append_event(Words& out, const Event& event) {

@@ -25,6 +25,8 @@ enum class Kind : std::uint8_t {
 
 inline constexpr std::uint16_t kNoType = UINT16_MAX;
 
+struct TraceInfo;
+
 /// A description, with what the reading path needs worked out once.
 struct Tracepoint : catalog::Description {
   std::uint32_t index = 0;  ///< Dense within a Schema, for tables beside it.
@@ -39,6 +41,8 @@ struct Tracepoint : catalog::Description {
   bool begins_by_rules = false;  ///< Whether any of Rules bears on this begin.
   std::uint32_t process = 0;     ///< Its place in the trace set.
   const Rules* rules = &kOwnRules;
+  const TraceInfo* trace = nullptr;  ///< Of its process. A Schema always sets it.
+  bool seeks_remote_parent = false;
 
   struct Parent {
     std::uint32_t argument;
@@ -60,7 +64,6 @@ struct Tracepoint : catalog::Description {
 struct Stream : Thread {
   std::uint32_t index = 0;  ///< Dense within a Reader, for tables beside it.
   std::uint32_t lane = 0;   ///< Counted through all processes.
-  std::uint32_t process = 0;
 };
 
 /// An object's type and number, as in r2128. False if there is none.

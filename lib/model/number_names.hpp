@@ -30,8 +30,4 @@ class NumberNames {
   const NamingRule* rule_ = nullptr;
 };
 
-/// The place of the argument with this name, if it holds a number.
-[[nodiscard]] std::optional<std::uint32_t> find_number(const catalog::Description& tracepoint,
-                                                       std::string_view name);
-
 }  // namespace shmtrace::model

@@ -12,16 +12,17 @@ namespace shmtrace::model {
 template <class Value>
 class OwnerCache {
  public:
-  explicit OwnerCache(const TraceInfo& info) : owners_(info.owners), entries_(kEntries) {}
+  OwnerCache() : entries_(kEntries) {}
 
   /// `make(event)` gives the value.
   template <class Make>
   const Value& get(const Event& event, Make make) {
-    const std::uint64_t key =
-        std::uint64_t{event.owner} << 8 | static_cast<std::uint8_t>(event.tracepoint->owner_prefix);
+    const std::uint64_t key = std::uint64_t{event.tracepoint->process} << 40 |
+                              std::uint64_t{event.owner} << 8 |
+                              static_cast<std::uint8_t>(event.tracepoint->owner_prefix);
     Entry& entry = entries_[(key * 0x9e3779b97f4a7c15) >> (64 - kBits)];
     if (entry.key != key || event.tsc - entry.since > entry.span ||
-        entry.version != owners_.version()) [[unlikely]] {
+        entry.version != event.tracepoint->trace->owners.version()) [[unlikely]] {
       renew(entry, key, event, make);
     }
     return entry.value;
@@ -40,11 +41,11 @@ class OwnerCache {
 
   template <class Make>
   [[gnu::noinline]] void renew(Entry& entry, std::uint64_t key, const Event& event, Make make) {
-    const auto [since, until] = owners_.steady_range(event.owner, event.tsc);
-    entry = {key, since, until - since, owners_.version(), make(event)};
+    const Owners& owners = event.tracepoint->trace->owners;
+    const auto [since, until] = owners.steady_range(event.owner, event.tsc);
+    entry = {key, since, until - since, owners.version(), make(event)};
   }
 
-  const Owners& owners_;
   std::vector<Entry> entries_;
 };
 

@@ -123,6 +123,10 @@ struct Thread {
   std::uint64_t generation = 1;  ///< Rises by one for each thread of the lane.
   std::uint64_t base = 0;        ///< Events that the lane had accounted for before this thread.
 
+  // No lane holds these two. Whoever reads several processes sets them.
+  std::uint32_t process = 0;
+  std::string process_label = {};  ///< As "1:server"; empty for a trace that is read alone.
+
   [[nodiscard]] bool is_application() const noexcept { return kind < ThreadKind::kernel; }
   [[nodiscard]] bool is_log() const noexcept { return kind > ThreadKind::kernel; }
   bool operator==(const Thread&) const = default;

@@ -96,6 +96,9 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
   added.kind = kind;
   added.process = process;
   added.rules = &rules;
+  added.trace = &info_of(process);
+  const std::uint32_t joined = added.trace->placement.joined_record_id;
+  added.seeks_remote_parent = !added.remote_parents.empty() || (joined != 0 && joined == added.id);
   // The analyses follow objects through the application's events only, whatever a file claims.
   if (kind != Kind::tracepoint) added.role = Role::none;
   if (kind != Kind::tracepoint) added.form = catalog::Form::tracepoint;
@@ -113,6 +116,7 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
       added.awaited.push_back({wait.argument, type});
     }
   }
+  has_remote_parents_ |= added.seeks_remote_parent;
   has_waits_ |= !added.awaited.empty();
   has_scopes_ |= added.form == catalog::Form::scope;
   added.has_strings =
@@ -160,7 +164,7 @@ const Tracepoint& Schema::add_unknown(std::uint32_t process, std::uint32_t id) {
 std::uint16_t Schema::type_index(std::uint32_t process, const catalog::NamedType& type) {
   if (type.name.empty()) return kNoType;
   for (std::size_t index = 0; index < types_.size(); ++index) {
-    if (types_[index] == type && facts_[index].process == process)
+    if (types_[index] == type && homes_[index].process == process)
       return static_cast<std::uint16_t>(index);
   }
   if (types_.size() == kMaxTypes) {
@@ -168,11 +172,15 @@ std::uint16_t Schema::type_index(std::uint32_t process, const catalog::NamedType
                 " object types, which is the limit");
   }
   types_.push_back(type);
-  facts_.push_back({process, type.name});
+  facts_.push_back({type.name});
   // Ids are printed without escaping.
   const bool is_plain = type.prefix > ' ' && type.prefix <= '~' && type.prefix != '"' &&
                         type.prefix != '\\' && type.prefix != '<' && type.prefix != '&';
-  prefixes_.push_back(is_plain ? type.prefix : '?');
+  const std::string start =
+      (process != 0 ? std::to_string(process) + ":" : "") + (is_plain ? type.prefix : '?');
+  IdStart& added = id_starts_.emplace_back();
+  added.size = static_cast<std::uint8_t>(start.copy(added.text.data(), added.text.size()));
+  homes_.push_back({process, info_of(process).placement.clock});
   return static_cast<std::uint16_t>(types_.size() - 1);
 }
 
@@ -183,11 +191,14 @@ bool Schema::is_called(std::uint16_t type, std::string_view word) const {
 }
 
 std::string Schema::name_of(ObjectId id) const {
-  return prefix_of(id.type()) + std::to_string(id.number());
+  const IdStart& start = id_start(id.type());
+  return std::string(start.text.data(), start.size) + std::to_string(id.number());
 }
 
 std::string Schema::handle_of(ObjectId id, std::uint64_t begin_tsc) const {
-  return prefix_of(id.type()) + ("@" + std::to_string(begin_tsc));
+  const IdStart& start = id_start(id.type());
+  return std::string(start.text.data(), start.size) + "@" +
+         std::to_string(own_tsc(id.type(), begin_tsc));
 }
 
 std::string owner_number(const Rules& rules, std::uint32_t handle) {
@@ -197,8 +208,9 @@ std::string owner_number(const Rules& rules, std::uint32_t handle) {
          (generation != 0 ? "." + std::to_string(generation) : "");
 }
 
-std::string owner_id(const TraceInfo& info, const Event& event) {
+std::string owner_id(const Event& event) {
   if (event.kind != Kind::tracepoint) return "";
+  const TraceInfo& info = *event.tracepoint->trace;
   char prefix = event.tracepoint->owner_prefix;
   if (!info.rules->has_numbered_owners && event.owner != 0) {
     const auto type = info.owner_types.find(abi::owner_type(event.owner));
@@ -210,12 +222,13 @@ std::string owner_id(const TraceInfo& info, const Event& event) {
   return prefix + ((has_one_digit ? "0" : "") + number);
 }
 
-std::string owner_name(const TraceInfo& info, const Event& event) {
+std::string owner_name(const Event& event) {
   if (event.kind != Kind::tracepoint) return "";
+  const TraceInfo& info = *event.tracepoint->trace;
   const std::optional<Owner> owner = info.owners.find(event.owner, event.tsc);
   if (owner && !owner->description.empty()) return owner->description;
   // Where a trace has descriptions, id 0 means no owner.
-  return event.owner == 0 && !info.owners.empty() ? "" : owner_id(info, event);
+  return event.owner == 0 && !info.owners.empty() ? "" : owner_id(event);
 }
 
 }  // namespace shmtrace::model

@@ -31,6 +31,12 @@ class Schema {
     return id < by_id.size() && by_id[id] != nullptr ? *by_id[id] : of_far_record(process, id);
   }
 
+  /// Null if there is none.
+  [[nodiscard]] const Tracepoint* find(std::uint32_t process, std::uint32_t id) const noexcept {
+    const bool is_known = process < processes_.size() && id < processes_[process].by_id.size();
+    return is_known ? processes_[process].by_id[id] : nullptr;
+  }
+
   [[nodiscard]] const std::deque<Tracepoint>& tracepoints() const noexcept { return tracepoints_; }
   /// Those that event lists and filters can name: the trace's own, and stalls and functions.
   [[nodiscard]] filter::Descriptions nameable() const noexcept { return nameable_; }
@@ -38,21 +44,45 @@ class Schema {
   /// Whether some tracepoint ends objects of this type.
   [[nodiscard]] bool has_end(std::uint16_t type) const { return facts_[type].has_end; }
   [[nodiscard]] bool has_scopes() const noexcept { return has_scopes_; }
+  [[nodiscard]] bool has_remote_parents() const noexcept { return has_remote_parents_; }
   [[nodiscard]] bool has_waits() const noexcept { return has_waits_; }
   /// What people call a type: its name, or "BDEV_IO" for a numbered one that BDEV_IO_START begins.
   [[nodiscard]] const std::string& title_of(std::uint16_t type) const { return facts_[type].title; }
   /// Whether `word` is the type's title, name or letter.
   [[nodiscard]] bool is_called(std::uint16_t type, std::string_view word) const;
-  [[nodiscard]] std::uint32_t process_of(std::uint16_t type) const { return facts_[type].process; }
+  [[nodiscard]] std::uint32_t process_of(std::uint16_t type) const { return homes_[type].process; }
   [[nodiscard]] const TraceInfo& info_of(std::uint32_t process) const {
     return processes_[process].source->info();
+  }
+
+  [[nodiscard]] std::uint32_t process_count() const noexcept {
+    return static_cast<std::uint32_t>(processes_.size());
+  }
+  /// As Thread::process_label.
+  [[nodiscard]] std::string label_of(std::uint32_t process) const {
+    return processes_.size() > 1 ? info_of(process).label_as(process) : "";
+  }
+
+  /// What the ids of a type start with: its letter, after "1:" for any process but the first.
+  struct IdStart {
+    std::array<char, 15> text;
+    std::uint8_t size;
+  };
+  [[nodiscard]] const IdStart& id_start(std::uint16_t type) const noexcept {
+    return id_starts_[type];
+  }
+  /// A tick of the timeline on the clock of this type's process, as handles have it.
+  [[nodiscard]] std::uint64_t own_tsc(std::uint16_t type, std::uint64_t tsc) const noexcept {
+    return homes_[type].clock.own(tsc);
   }
 
   /// "r2128"
   [[nodiscard]] std::string name_of(ObjectId id) const;
   /// "r@8168586", which does not change when a ring wraps.
   [[nodiscard]] std::string handle_of(ObjectId id, std::uint64_t begin_tsc) const;
-  [[nodiscard]] char prefix_of(std::uint16_t type) const noexcept { return prefixes_[type]; }
+  [[nodiscard]] char prefix_of(std::uint16_t type) const noexcept {
+    return id_starts_[type].text[id_starts_[type].size - 1];
+  }
 
   /// Called before of_record() adds a tracepoint, to stop the other threads that share this.
   std::function<void()> before_growth;
@@ -65,8 +95,11 @@ class Schema {
     /// The ids beyond an application's, such as the kernel's, which would make `by_id` long.
     tsl::robin_map<std::uint32_t, const Tracepoint*> by_far_id = {};
   };
-  struct TypeFacts {
+  struct Home {
     std::uint32_t process;
+    ClockMap clock;
+  };
+  struct TypeFacts {
     std::string title;
     bool has_begin = false;
     bool has_end = false;
@@ -85,15 +118,17 @@ class Schema {
   std::vector<catalog::Description> nameable_;
   std::deque<catalog::NamedType> types_;
   std::deque<TypeFacts> facts_;
-  std::vector<char> prefixes_;
+  std::vector<IdStart> id_starts_;
+  std::vector<Home> homes_;  ///< By type.
   bool has_scopes_ = false;
   bool has_waits_ = false;
+  bool has_remote_parents_ = false;
 };
 
 /// "b07", or "b07.3" once the slot has been reused; "" for an event without an owner.
-[[nodiscard]] std::string owner_id(const TraceInfo& info, const Event& event);
+[[nodiscard]] std::string owner_id(const Event& event);
 /// The owner's description if the trace has one, or else its id.
-[[nodiscard]] std::string owner_name(const TraceInfo& info, const Event& event);
+[[nodiscard]] std::string owner_name(const Event& event);
 /// The part of an id after its letter, without padding.
 [[nodiscard]] std::string owner_number(const Rules& rules, std::uint32_t handle);
 

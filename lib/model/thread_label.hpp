@@ -6,8 +6,8 @@
 
 namespace shmtrace::model {
 
-/// What prose calls a thread: "lcore 2", "lcore 128 (flusher)" or "cpu 3". It is not escaped.
-[[nodiscard]] inline std::string label_of(const Thread& thread) {
+/// What prose calls a thread within its process: "lcore 2", "lcore 128 (flusher)" or "cpu 3".
+[[nodiscard]] inline std::string own_label_of(const Thread& thread) {
   const std::string number = std::to_string(thread.lcore);
   switch (thread.kind) {
     case ThreadKind::lcore:
@@ -21,6 +21,11 @@ namespace shmtrace::model {
     default:
       return thread.kind == ThreadKind::marks ? "marks" : "changes";
   }
+}
+
+/// With its process in front, if there are several. Neither is escaped.
+[[nodiscard]] inline std::string label_of(const Thread& thread) {
+  return (thread.process_label.empty() ? "" : thread.process_label + " ") + own_label_of(thread);
 }
 
 }  // namespace shmtrace::model

@@ -37,6 +37,12 @@ std::optional<std::uint32_t> TraceInfo::cpu_of(const Thread& thread) const {
   return rules->pins_lcores && thread.kind == ThreadKind::lcore ? thread.lcore : thread.cpu;
 }
 
+std::string TraceInfo::label_as(std::size_t number) const {
+  const std::string file = path.substr(path.rfind('/') + 1);
+  return std::to_string(number) + ":" +
+         (process.name.empty() ? file.substr(0, file.find(".trace")) : process.name);
+}
+
 void TraceInfo::attach(std::string_view key, std::string_view bytes) {
   const auto [entry, is_new] = attachments.try_emplace(std::string(key));
   if (is_new || entry->second.bytes != bytes)

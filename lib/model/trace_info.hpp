@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/owners.hpp"
+#include "model/placement.hpp"
 #include "model/record.hpp"
 #include "model/rules.hpp"
 #include "shared/catalog/description.hpp"
@@ -70,9 +71,12 @@ struct TraceInfo {
   // From the command line. Recordings do not store these.
   std::string symbol_directory;
   std::map<std::uint32_t, std::uint32_t> cpu_map;  ///< By lcore.
+  Placement placement;
 
   /// Whether the process is writing to it now.
   [[nodiscard]] bool is_live() const noexcept { return state == RunState::running && !is_recorded; }
+  /// What text calls it as one of several: "1:server", by its name or else by its file's.
+  [[nodiscard]] std::string label_as(std::size_t number) const;
   /// The CPU that a thread stays on.
   [[nodiscard]] std::optional<std::uint32_t> cpu_of(const Thread& thread) const;
 

@@ -82,7 +82,7 @@ void report(model::Source& source) {
   check_json(
       written_by([&](const output::Sink& sink) { output::write_activity_json(activity, sink); }));
   const std::string page = output::report_html(
-      {source.info(),
+      {source,
        {},
        analysis::measure_latency(source, {}, {.slowest = 2, .wants_heat_map = true}),
        analysis::find_stalls(source),

@@ -18,10 +18,10 @@ bool CallPass::ObjectSpan::holds(const model::Event& event) const {
   return is_involved && begin <= event.loss().until && event.loss().from <= end;
 }
 
-CallPass::ObjectSpan CallPass::find_span(model::Source& source, const core::Query& query) {
+CallPass::ObjectSpan CallPass::find_span(const core::TraceSet& traces, const core::Query& query) {
   core::Query family = query.widened();
   family.object = query.object;
-  core::Reader reader(source, family);
+  core::Reader reader(traces, family);
   ObjectSpan span;
   model::ObjectId id{};
   const auto on_event = [&](const model::Event& event) {
@@ -43,9 +43,9 @@ CallPass::ObjectSpan CallPass::find_span(model::Source& source, const core::Quer
   return span;
 }
 
-CallPass::CallPass(model::Source& source, const core::Query& query)
-    : span_(query.object ? std::optional(find_span(source, query)) : std::nullopt),
-      reader_(source, without_id(query)) {}
+CallPass::CallPass(const core::TraceSet& traces, const core::Query& query)
+    : span_(query.object ? std::optional(find_span(traces, query)) : std::nullopt),
+      reader_(traces, without_id(query)) {}
 
 std::uint64_t CallPass::run(CallVisitor& visitor, const Other& other) {
   Calls calls(reader_, visitor);

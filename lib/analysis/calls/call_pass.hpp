@@ -15,7 +15,7 @@ class CallPass {
   using Other = std::function<void(const model::Event&, const CallStack* stack)>;
 
   /// Throws UsageError or Error for a wrong selection.
-  CallPass(model::Source& source, const core::Query& query);
+  CallPass(const core::TraceSet& traces, const core::Query& query);
 
   /// `other` takes the selected events that are no entry or exit. Returns the number that are.
   std::uint64_t run(CallVisitor& visitor, const Other& other = {});
@@ -31,7 +31,7 @@ class CallPass {
 
     [[nodiscard]] bool holds(const model::Event& event) const;
   };
-  static ObjectSpan find_span(model::Source& source, const core::Query& query);
+  static ObjectSpan find_span(const core::TraceSet& traces, const core::Query& query);
 
   std::optional<ObjectSpan> span_;
   core::Reader reader_;

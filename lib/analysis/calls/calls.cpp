@@ -21,16 +21,20 @@ void doubt_innermost(CallStack& stack) {
 }  // namespace
 
 Calls::Calls(const core::Reader& reader, CallVisitor& visitor)
-    : reader_(reader), visitor_(visitor), symbols_(reader.info(), reader.source().problems()) {}
+    : reader_(reader), visitor_(visitor) {
+  for (model::Source* source : reader.traces().sources())
+    programs_.emplace_back(source->info(), source->problems());
+}
 
 /// A task's calls move between CPUs with it. Task 0 is each CPU's own idle task, or not known.
 /// A thread's calls stay open when it takes an lcore, and with that another ring.
 std::uint64_t Calls::key_of(const Event& event) noexcept {
+  const std::uint64_t process = std::uint64_t{event.thread->process} << 34;
   if (event.thread->is_application() && event.thread->tid != 0) {
-    return std::uint64_t{2} << 32 | event.thread->tid;
+    return process | std::uint64_t{2} << 32 | event.thread->tid;
   }
   const bool is_task = event.kind == Kind::kernel && event.owner != 0;
-  return is_task ? std::uint64_t{1} << 32 | event.owner : event.thread->index;
+  return is_task ? process | std::uint64_t{1} << 32 | event.owner : event.thread->index;
 }
 
 const CallStack* Calls::stack_of(const Event& event) const {
@@ -50,14 +54,15 @@ Calls::Stack& Calls::stack_for(const Event& event) {
   return stack;
 }
 
-const Function& Calls::function_at(abi::Location location) {
-  if (const auto found = by_location_.find(location); found != by_location_.end()) {
+const Function& Calls::function_at(std::uint32_t process, abi::Location location) {
+  auto& [symbols, by_location] = programs_[process];
+  if (const auto found = by_location.find(location); found != by_location.end()) {
     return *found->second;
   }
   if (functions_.size() >= kMaxFunctions) return kernel_function("?");
-  functions_.push_back({static_cast<std::uint32_t>(functions_.size()), symbols_.name(location),
-                        symbols_.module_name(location)});
-  return *(by_location_[location] = &functions_.back());
+  functions_.push_back({static_cast<std::uint32_t>(functions_.size()), symbols.name(location),
+                        symbols.module_name(location)});
+  return *(by_location[location] = &functions_.back());
 }
 
 const Function& Calls::kernel_function(std::string_view name) {
@@ -142,7 +147,9 @@ void Calls::doubt(const Event& gap) {
   }
   for (auto& [key, stack] : stacks_) {
     if (is_kernel && stack.thread == gap.thread) close_from(stack, 0, CallEnd::unseen);
-    if (!is_kernel && stack.thread->is_application()) doubt_innermost(stack);
+    if (!is_kernel && stack.thread->is_application() &&
+        stack.thread->process == gap.thread->process)
+      doubt_innermost(stack);
   }
 }
 
@@ -186,7 +193,7 @@ bool Calls::add(const Event& event) {
   if (event.kind == Kind::kernel) return add_kernel(event);
   if (event.kind == Kind::loss || event.kind == Kind::change) doubt(event);
   if (event.kind != Kind::function_entry && event.kind != Kind::function_exit) return false;
-  Call call{&function_at(event.number(0)), event.owner, event.tsc};
+  Call call{&function_at(event.thread->process, event.number(0)), event.owner, event.tsc};
   call.is_selected = event.is_selected;
   if (event.kind == Kind::function_entry) {
     enter(stack_for(event), call);

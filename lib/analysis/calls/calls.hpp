@@ -75,6 +75,11 @@ class Calls {
   struct Stack : CallStack {
     std::uint64_t last_tsc = 0;
   };
+  struct Program {
+    Program(const model::TraceInfo& info, model::Problems& problems) : symbols(info, problems) {}
+    symbols::Symbols symbols;
+    std::unordered_map<abi::Location, const Function*> by_location;
+  };
   /// Where a kernel event has what a call needs.
   struct KernelFields {
     enum class Role { unknown, other, entry, exit } role = Role::unknown;
@@ -83,7 +88,7 @@ class Calls {
 
   [[nodiscard]] static std::uint64_t key_of(const model::Event& event) noexcept;
   Stack& stack_for(const model::Event& event);
-  const Function& function_at(abi::Location location);
+  const Function& function_at(std::uint32_t process, abi::Location location);
   const Function& kernel_function(std::string_view name);
   bool add_kernel(const model::Event& event);
   void enter(Stack& stack, const Call& call);
@@ -93,9 +98,8 @@ class Calls {
 
   const core::Reader& reader_;
   CallVisitor& visitor_;
-  symbols::Symbols symbols_;
   std::deque<Function> functions_;
-  std::unordered_map<abi::Location, const Function*> by_location_;
+  std::deque<Program> programs_;  ///< By process.
   std::map<std::string, const Function*, std::less<>> by_kernel_name_;
   std::vector<KernelFields> kernel_fields_;  ///< By Tracepoint::index.
   std::map<std::uint64_t, Stack> stacks_;

@@ -22,18 +22,21 @@ model::Frame describe_frame(const abi::StackFrame& saved, symbols::Symbols& symb
   return frame;
 }
 
-}  // namespace
-
-model::Stacks find_stacks(const core::Reader& reader) {
-  const model::Tracers tracers = model::tracers_of(reader.info());
-  symbols::Symbols symbols(reader.info(), reader.source().problems());
-  model::Stacks stacks{tracers.traces_stacks != 0, {}, tracers.threads_not_shown};
+void add_stacks(const core::Reader& reader, std::uint32_t process, model::Stacks& stacks) {
+  const model::TraceInfo& info = reader.schema().info_of(process);
+  const model::Tracers tracers = model::tracers_of(info);
+  symbols::Symbols symbols(info, reader.source().problems());
+  stacks.is_on |= tracers.traces_stacks != 0;
+  stacks.threads_not_shown += tracers.threads_not_shown;
   const auto add = [&](std::string_view /*key*/, const model::Attachment& attachment) {
     const auto saved = model::from_bytes<model::SavedStack>(attachment.bytes);
     const abi::StackSnapshot& snapshot = saved.snapshot;
-    model::StackUse use{model::thread_of(saved.thread), snapshot.stack_bytes, snapshot.tsc};
+    model::Thread thread = model::thread_of(saved.thread);
+    thread.process = process;
+    thread.process_label = reader.schema().label_of(process);
+    model::StackUse use{thread, snapshot.stack_bytes, snapshot.tsc};
     if (snapshot.epoch != tracers.settings.stack_epoch || snapshot.count > snapshot.frames.size() ||
-        !reader.selector().includes(*use.thread)) {
+        !reader.selector().includes(thread)) {
       return;
     }
     use.frames.resize(snapshot.count);
@@ -44,7 +47,15 @@ model::Stacks find_stacks(const core::Reader& reader) {
     }
     stacks.threads.push_back(std::move(use));
   };
-  model::for_each_attachment(reader.info(), model::kStacksKey, add);
+  model::for_each_attachment(info, model::kStacksKey, add);
+}
+
+}  // namespace
+
+model::Stacks find_stacks(const core::Reader& reader) {
+  model::Stacks stacks;
+  for (std::uint32_t process = 0; process < reader.schema().process_count(); ++process)
+    add_stacks(reader, process, stacks);
   std::ranges::stable_sort(stacks.threads, std::greater(), &model::StackUse::bytes);
   return stacks;
 }

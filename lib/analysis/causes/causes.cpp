@@ -62,6 +62,41 @@ std::vector<Explanation> explain(model::Source& source, std::span<const Interval
   return results;
 }
 
+model::Source& kernel_source_of(const core::TraceSet& traces, std::uint32_t process) {
+  const std::vector<model::Source*>& sources = traces.sources();
+  if (has_kernel_events(sources[process]->info())) return *sources[process];
+  for (model::Source* other : sources) {
+    if (other->info().placement.counter == sources[process]->info().placement.counter &&
+        has_kernel_events(other->info())) {
+      return *other;
+    }
+  }
+  return **std::ranges::find_if(
+      sources, [](model::Source* each) { return !has_kernel_events(each->info()); });
+}
+
+std::vector<Explanation> explain(const core::TraceSet& traces,
+                                 std::span<const Interval> intervals) {
+  std::vector<model::Source*> kernels;
+  for (std::uint32_t process = 0; process < traces.sources().size(); ++process)
+    kernels.push_back(&kernel_source_of(traces, process));
+  std::vector<Explanation> results(intervals.size());
+  for (model::Source* source : traces.sources()) {
+    std::vector<Interval> own;
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < intervals.size(); ++i) {
+      const model::Thread& thread = intervals[i].thread;
+      if (kernels[thread.process] != source) continue;
+      own.emplace_back(intervals[i]).thread.cpu =
+          traces.sources()[thread.process]->info().cpu_of(thread);
+      places.push_back(i);
+    }
+    std::vector<Explanation> found = explain(*source, own);
+    for (std::size_t i = 0; i < found.size(); ++i) results[places[i]] = std::move(found[i]);
+  }
+  return results;
+}
+
 std::string describe(const Cause& cause) {
   return fmt::format("{} `{}`", name_of(cause.kind), cause.name);
 }

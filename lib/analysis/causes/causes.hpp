@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/source.hpp"
+#include "read/core/trace_set.hpp"
 
 namespace shmtrace::analysis {
 
@@ -57,6 +58,13 @@ struct Interval {
 /// One explanation for each interval. They may overlap and come in any order. It reads the
 /// kernel's lanes once, and nothing if there are none.
 [[nodiscard]] std::vector<Explanation> explain(model::Source& source,
+                                               std::span<const Interval> intervals);
+
+/// The source whose kernel events may explain a process: its own, or else those that another
+/// process of its host has. All that have none get the same.
+[[nodiscard]] model::Source& kernel_source_of(const core::TraceSet& traces, std::uint32_t process);
+/// The same for threads of any of these processes.
+[[nodiscard]] std::vector<Explanation> explain(const core::TraceSet& traces,
                                                std::span<const Interval> intervals);
 
 /// "task `log flusher`", not escaped.

@@ -12,13 +12,17 @@ namespace shmtrace::analysis {
 struct TypeName : catalog::NamedType {
   std::string title = {};                    ///< For people, as Schema::title_of().
   std::optional<std::uint64_t> number = {};  ///< Where a format has numbers for names.
+  std::uint32_t process = 0;
+  std::string process_label = {};  ///< As model::Thread::process_label.
   bool operator==(const TypeName&) const = default;
 };
 
 [[nodiscard]] inline TypeName type_name(const model::Schema& schema, std::uint16_t type) {
   const catalog::NamedType& named = schema.types()[type];
-  const bool is_numbered = schema.info_of(schema.process_of(type)).rules->has_numbered_types;
-  return {named, schema.title_of(type), is_numbered ? parse_unsigned(named.name) : std::nullopt};
+  const std::uint32_t process = schema.process_of(type);
+  const bool is_numbered = schema.info_of(process).rules->has_numbered_types;
+  return {named, schema.title_of(type), is_numbered ? parse_unsigned(named.name) : std::nullopt,
+          process, schema.label_of(process)};
 }
 
 /// By type: whether one of `words` calls it so, or true if there are none. Throws UsageError.
@@ -26,13 +30,15 @@ struct TypeName : catalog::NamedType {
                                              const std::vector<std::string>& words);
 
 struct ObjectName {
-  std::string id;      ///< "r2128"
-  std::string handle;  ///< "r@8168586"
+  std::string id;                   ///< "r2128"
+  std::string handle;               ///< "r@8168586"
+  std::uint64_t own_begin_tsc = 0;  ///< The number in its handle.
 };
 
 [[nodiscard]] inline ObjectName name_object(const model::Schema& schema, model::ObjectId id,
                                             std::uint64_t begin_tsc) {
-  return {schema.name_of(id), schema.handle_of(id, begin_tsc)};
+  return {schema.name_of(id), schema.handle_of(id, begin_tsc),
+          schema.own_tsc(id.type(), begin_tsc)};
 }
 
 }  // namespace shmtrace::analysis

@@ -19,10 +19,10 @@ OwnerLabels::OwnerLabels(const core::TraceSet& traces) : processes_(traces.sourc
 
 std::string OwnerLabels::of(const model::Event& event) const {
   const OfProcess& process = processes_[event.tracepoint->process];
-  std::string name = owner_name(process.source->info(), event);
+  std::string name = owner_name(event);
   const auto found = process.handles.find(name);
   if (name.empty() || found == process.handles.end() || found->second != 0) return name;
-  const std::string id = owner_id(process.source->info(), event);
+  const std::string id = owner_id(event);
   return name + " (" + (id.empty() ? std::to_string(event.owner) : id) + ")";
 }
 
@@ -31,7 +31,7 @@ std::string OwnerLabels::connection_of(const model::Event& event) const {
   std::call_once(process.is_read, [&] { process.connections.emplace(*process.source); });
   const auto number = process.connections ? process.connections->of(event) : std::nullopt;
   if (!number) return of(event);
-  return owner_id(process.source->info(), event) + " connection " + std::to_string(*number);
+  return owner_id(event) + " connection " + std::to_string(*number);
 }
 
 }  // namespace shmtrace::analysis

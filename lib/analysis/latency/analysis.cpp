@@ -70,7 +70,7 @@ void LatencyAnalysis::add_open(const model::Life& life, const core::Reader& read
                     .last_tsc = life.last_tsc,
                     .last_event = life.last->name,
                     .lcore = life.last_thread->lcore,
-                    .owner = owned.tracepoint != nullptr ? owner_name(reader.info(), owned) : "",
+                    .owner = owned.tracepoint != nullptr ? owner_name(owned) : "",
                     .parent = life.parent ? schema.name_of(life.parent) : ""},
                    {life.type(), life.parent_type()}});
 }
@@ -78,6 +78,8 @@ void LatencyAnalysis::add_open(const model::Life& life, const core::Reader& read
 void LatencyAnalysis::consume(const core::Reader& reader, const model::Batch& batch) {
   totals_.events += batch.events.size() - batch.others.size();
   totals_.objects += batch.finished.size();
+  if (reader.schema().process_count() > 1 && reader.schema().has_remote_parents())
+    remote_.consume(reader, batch);
   end_tsc_ = std::max(end_tsc_, batch.latest_tsc);
   for (const model::Event* event : batch.others) take_other(*event);
   if (!has_selected_) [[unlikely]] {
@@ -135,6 +137,7 @@ Latencies LatencyAnalysis::snapshot(const core::Reader& reader,
   Latencies result = totals_;
   result.scale = reader.scale();
   result.by = request_.by;
+  result.remote = remote_.snapshot(reader.schema());
   result.has_unread_objects = reader.outlines_objects();
   places = layers_.snapshot(reader, grouping_.get(), result);
   for (Layer& layer : result.layers) {

@@ -43,6 +43,7 @@ class LatencyAnalysis : public core::Analysis {
   std::shared_ptr<Grouping> grouping_;  ///< Shared, so that all parts number the values alike.
   std::optional<Relatives> relatives_;  ///< In place of Life::label, for a field of one type.
   LayerTallies layers_;
+  RemoteCallTally remote_;  ///< Several processes are read in one part, so it is never merged.
   Latencies totals_;
   bool has_selected_ = false;
   std::uint64_t end_tsc_ = 0;

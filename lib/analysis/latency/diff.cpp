@@ -41,12 +41,12 @@ double weight_of(const StageChange& change) {
   return weight;
 }
 
-using StageKey = std::tuple<char, char, std::string_view, std::string_view>;
+using StageKey = std::tuple<std::uint32_t, char, char, std::string_view, std::string_view>;
 
 /// By letters, since SPDK renumbers its types between releases.
 StageKey key_of(const StageOfLayer& each) {
-  return {each.layer->type.prefix, each.layer->parent ? each.layer->parent->prefix : '\0',
-          each.stage->from, each.stage->to};
+  return {each.layer->type.process, each.layer->type.prefix,
+          each.layer->parent ? each.layer->parent->prefix : '\0', each.stage->from, each.stage->to};
 }
 
 std::vector<StageOfLayer> stages_of(const Latencies& latencies) {

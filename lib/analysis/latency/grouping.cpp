@@ -32,7 +32,7 @@ UsageError without_buckets(const std::string& field) {
 }  // namespace
 
 Grouping::Grouping(const core::Reader& reader, const std::string& given)
-    : labels_(reader.traces()), owners_(reader.info()), values_(kOtherValues + 1) {
+    : labels_(reader.traces()), values_(kOtherValues + 1) {
   std::string field = given;
   if (!names_argument(reader.schema(), field)) field = take_width(field);
   if (!names_argument(reader.schema(), field)) field = take_type(reader.schema(), field);

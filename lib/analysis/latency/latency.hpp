@@ -8,6 +8,7 @@
 
 #include "analysis/common/names.hpp"
 #include "analysis/latency/heat_map.hpp"
+#include "analysis/latency/remote_calls.hpp"
 #include "analysis/latency/tally.hpp"
 #include "analysis/latency/timelines.hpp"
 #include "model/time_scale.hpp"
@@ -78,6 +79,7 @@ struct Latencies {
   std::uint64_t longest_stall_ticks = 0;  ///< Of what was read, selected or not.
   std::uint64_t loss_count = 0;
   std::uint64_t lost_events = 0;
+  RemoteCalls remote = {};                 ///< Only between several processes.
   model::MissingWaits missing_waits = {};  ///< Of the selected objects.
 
   [[nodiscard]] std::uint64_t count(model::Outcome outcome) const noexcept;

@@ -44,10 +44,10 @@ class TimelineDraft {
       ++timeline_.omitted_events;
       return;
     }
-    timeline_.events.push_back(
-        {event.tsc, event.tracepoint->name, reader_.schema().name_of(event.id), kinship.depth,
-         event.link == model::Link::ends, event.thread->lcore, owner_name(reader_.info(), event),
-         event.size, argument_values(event)});
+    timeline_.events.push_back({event.tsc, event.tracepoint->name,
+                                reader_.schema().name_of(event.id), kinship.depth,
+                                event.link == model::Link::ends, event.thread->lcore,
+                                owner_name(event), event.size, argument_values(event)});
   }
 
   void add_awaited(const core::Awaited& awaited) {
@@ -247,7 +247,7 @@ std::vector<Timeline> timelines_of(const std::vector<SlowObject>& chosen,
       timeline_of.resize(intervals.size(), places[i]);
     }
   });
-  const std::vector<Explanation> explanations = explain(first_pass.source(), intervals);
+  const std::vector<Explanation> explanations = explain(first_pass.traces(), intervals);
   for (std::size_t i = 0; i < intervals.size(); ++i) {
     timelines[timeline_of[i]].explanation.add(explanations[i]);
   }

@@ -25,7 +25,7 @@ ListedThreads list_stalls(const Shortlist& list, const core::Reader& reader, Sta
   ListedThreads by_thread;
   for (const Shortlist::OfThread& each : list.threads) {
     model::Thread thread = static_cast<const model::Thread&>(*each.thread);
-    thread.cpu = reader.info().cpu_of(thread);
+    thread.cpu = reader.schema().info_of(thread.process).cpu_of(thread);
     Listed& listed = by_thread[key_of(*each.thread)];
     listed.number = result.threads.size();
     result.threads.push_back({thread, each.kind});
@@ -89,6 +89,50 @@ void add_unlisted(const Shortlist::OfThread& found, ThreadStalls& listed) {
   listed.count = found.sum.count;
 }
 
+/// Of threads that the kernel events of one source may explain.
+Stalls explain_with(model::Source& kernel, const Shortlist& list, const core::Reader& first_pass) {
+  Stalls result{.scale = first_pass.scale()};
+  if (list.threads.empty()) return result;
+  const ListedThreads by_thread = list_stalls(list, first_pass, result);
+  CauseSweep sweep(kernel, [&](std::size_t thread, std::size_t tag, Explanation explanation) {
+    result.threads[thread].add(explanation);
+    if (tag != kUnlisted) result.stalls[tag].explanation = std::move(explanation);
+  });
+  std::uint64_t longest_unlisted = 0;
+  std::vector<core::TimeSpan> spans(result.stalls.size());
+  for (const Shortlist::OfThread& each : list.threads) {
+    const std::size_t number = sweep.watch(*each.thread);
+    longest_unlisted = std::max(longest_unlisted, each.longest_unlisted_ticks);
+    for (const auto& [hold, index] : by_thread.at(key_of(*each.thread)).targets) {
+      sweep.add(number, result.stalls[index].start_tsc, result.stalls[index].end_tsc, index);
+      // Every object that it delayed has an event in here.
+      spans[index] = {hold.resume,
+                      std::max(hold.resume, later_by(hold.latest_begin, list.longest_life_ticks))};
+    }
+  }
+  const bool sums_all = !first_pass.query().selects_objects();
+  if (sums_all && has_kernel_events(kernel.info())) {
+    core::Reader reader(first_pass.traces(), first_pass.query().widened());
+    std::vector<std::size_t> all(spans.size());
+    std::iota(all.begin(), all.end(), 0);
+    find_delayed(reader, by_thread, all, result, [&](const model::Batch& batch) {
+      sweep_unlisted(batch, first_pass, by_thread, sweep);
+      const std::uint64_t now = batch.events.back().tsc;
+      sweep.advance(now - std::min(now, longest_unlisted));
+    });
+    sweep.finish();
+  } else {
+    look_again(first_pass, spans,
+               [&](core::Reader& reader, const std::vector<std::size_t>& stalls) {
+                 find_delayed(reader, by_thread, stalls, result, [](const model::Batch&) {});
+               });
+    sweep.finish();
+    for (std::size_t i = 0; sums_all && i < list.threads.size(); ++i)
+      add_unlisted(list.threads[i], result.threads[i]);
+  }
+  return result;
+}
+
 }  // namespace
 
 std::string_view name_of(StallKind kind) noexcept {
@@ -107,49 +151,21 @@ void Stalls::sort() {
     return std::tuple(b.end_tsc - b.start_tsc, a.start_tsc, a.thread.lcore) <
            std::tuple(a.end_tsc - a.start_tsc, b.start_tsc, b.thread.lcore);
   });
-  std::ranges::stable_sort(threads, {}, [](const ThreadStalls& each) { return each.thread.lcore; });
+  std::ranges::stable_sort(threads, {}, [](const ThreadStalls& each) {
+    return std::pair(each.thread.process, each.thread.lcore);
+  });
 }
 
 Stalls explain_shortlist(const Shortlist& list, const core::Reader& first_pass) {
   Stalls result{.scale = first_pass.scale(), .lost_events = list.lost_events, .gaps = list.gaps};
-  if (list.threads.empty()) return result;
-  const ListedThreads by_thread = list_stalls(list, first_pass, result);
-  CauseSweep sweep(first_pass.source(),
-                   [&](std::size_t thread, std::size_t tag, Explanation explanation) {
-                     result.threads[thread].add(explanation);
-                     if (tag != kUnlisted) result.stalls[tag].explanation = std::move(explanation);
-                   });
-  std::uint64_t longest_unlisted = 0;
-  std::vector<core::TimeSpan> spans(result.stalls.size());
-  for (const Shortlist::OfThread& each : list.threads) {
-    const std::size_t number = sweep.watch(*each.thread);
-    longest_unlisted = std::max(longest_unlisted, each.longest_unlisted_ticks);
-    for (const auto& [hold, index] : by_thread.at(key_of(*each.thread)).targets) {
-      sweep.add(number, result.stalls[index].start_tsc, result.stalls[index].end_tsc, index);
-      // Every object that it delayed has an event in here.
-      spans[index] = {hold.resume,
-                      std::max(hold.resume, later_by(hold.latest_begin, list.longest_life_ticks))};
-    }
-  }
-  const bool sums_all = !first_pass.query().selects_objects();
-  if (sums_all && has_kernel_events(first_pass.info())) {
-    core::Reader reader(first_pass.traces(), first_pass.query().widened());
-    std::vector<std::size_t> all(spans.size());
-    std::iota(all.begin(), all.end(), 0);
-    find_delayed(reader, by_thread, all, result, [&](const model::Batch& batch) {
-      sweep_unlisted(batch, first_pass, by_thread, sweep);
-      const std::uint64_t now = batch.events.back().tsc;
-      sweep.advance(now - std::min(now, longest_unlisted));
+  for (model::Source* kernel : first_pass.traces().sources()) {
+    Shortlist part = list;
+    std::erase_if(part.threads, [&](const Shortlist::OfThread& each) {
+      return &kernel_source_of(first_pass.traces(), each.thread->process) != kernel;
     });
-    sweep.finish();
-  } else {
-    look_again(first_pass, spans,
-               [&](core::Reader& reader, const std::vector<std::size_t>& stalls) {
-                 find_delayed(reader, by_thread, stalls, result, [](const model::Batch&) {});
-               });
-    sweep.finish();
-    for (std::size_t i = 0; sums_all && i < list.threads.size(); ++i)
-      add_unlisted(list.threads[i], result.threads[i]);
+    Stalls found = explain_with(*kernel, part, first_pass);
+    std::ranges::move(found.stalls, std::back_inserter(result.stalls));
+    std::ranges::move(found.threads, std::back_inserter(result.threads));
   }
   result.sort();
   return result;

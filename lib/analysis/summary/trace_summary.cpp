@@ -23,10 +23,11 @@ std::uint64_t count_selected(core::Reader& reader) {
 
 }  // namespace
 
-TraceSummary summarise_trace(model::Source& source, const core::Query& query) {
-  core::Reader reader(source, query, {}, core::Coverage::selected_events);
+TraceSummary summarise_trace(const core::TraceSet& traces, const core::Query& query) {
+  const model::Source& source = traces.first();
+  core::Reader reader(traces, query, {}, core::Coverage::selected_events);
   TraceSummary summary{source.info(), reader.scale(), clock_name(source.info().process.clock)};
-  for (model::Account& account : count_events(source).sorted()) {
+  for (model::Account& account : model::count_events(traces.sources()).sorted()) {
     if (account.thread.is_log()) {
       (account.thread.kind == model::ThreadKind::marks ? summary.marks : summary.changes) +=
           account.kept;
@@ -36,6 +37,7 @@ TraceSummary summarise_trace(model::Source& source, const core::Query& query) {
   }
   if (!query.is_everything()) summary.selected_events = count_selected(reader);
   summary.interrupts = tracefs::attached_interrupt_counts(source.info());
+  for (const model::Source* each : traces.sources()) summary.processes.push_back(&each->info());
   return summary;
 }
 

@@ -8,12 +8,13 @@
 #include "formats/ftrace/live/interrupts.hpp"
 #include "model/accounts.hpp"
 #include "read/core/query.hpp"
+#include "read/core/trace_set.hpp"
 
 namespace shmtrace::analysis {
 
 /// It must not outlive the source.
 struct TraceSummary {
-  const model::TraceInfo& info;
+  const model::TraceInfo& info;  ///< Of the first process.
   model::TimeScale scale;
   std::string_view clock;
   std::vector<model::Account> threads = {};  ///< The selected ones, and the kernel's CPUs.
@@ -21,8 +22,9 @@ struct TraceSummary {
   std::uint64_t changes = 0;
   std::optional<std::uint64_t> selected_events = {};  ///< Unless the query selects everything.
   std::optional<tracefs::InterruptCounts> interrupts = {};
+  std::vector<const model::TraceInfo*> processes = {};
 };
 
-[[nodiscard]] TraceSummary summarise_trace(model::Source& source, const core::Query& query);
+[[nodiscard]] TraceSummary summarise_trace(const core::TraceSet& traces, const core::Query& query);
 
 }  // namespace shmtrace::analysis

@@ -39,10 +39,7 @@ class ActivityTally {
       : reader_(reader),
         interval_ns_(
             static_cast<std::int64_t>(std::min<std::uint64_t>(interval_ns, INT64_MAX / 4))),
-        is_chosen_(std::move(is_chosen)) {
-    for (const model::Source* source : reader.traces().sources())
-      owners_.emplace_back(source->info());
-  }
+        is_chosen_(std::move(is_chosen)) {}
 
   void take(const model::Batch& batch) {
     open_.resize(reader_.tracker().slots());
@@ -89,8 +86,8 @@ class ActivityTally {
   std::int64_t first_ns_ = INT64_MAX;
   std::int64_t last_ns_ = INT64_MIN;
   std::map<std::pair<std::uint16_t, std::uint16_t>, LayerSeries> layers_;
-  std::vector<Open> open_;                              ///< By slot.
-  std::vector<model::OwnerCache<std::string>> owners_;  ///< By process.
+  std::vector<Open> open_;  ///< By slot.
+  model::OwnerCache<std::string> owners_;
   std::map<std::pair<std::string, std::string>, std::map<std::int64_t, GaugeInterval>> gauges_;
   std::uint64_t values_left_out_ = 0;
   std::map<std::int64_t, ThreadsCell> threads_;
@@ -136,9 +133,10 @@ void ActivityTally::finish(const model::Life& life) {
 }
 
 void ActivityTally::add_level(const model::Event& event) {
-  const std::uint32_t process = event.tracepoint->process;
-  const std::string& owner = owners_[process].get(event, [&](const model::Event& each) {
-    return owner_name(reader_.schema().info_of(process), each);
+  const std::string& owner = owners_.get(event, [](const model::Event& each) {
+    const std::string& process = each.thread->process_label;
+    const std::string name = owner_name(each);
+    return process + (process.empty() || name.empty() ? "" : " ") + name;
   });
   const double level = level_of(event);
   std::pair key(event.tracepoint->name, owner);

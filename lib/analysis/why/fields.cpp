@@ -89,7 +89,7 @@ std::string FieldReader::owner_of(const Node& node) const {
   event.tracepoint = node.owned_by;
   event.tsc = node.owned_tsc;
   event.owner = node.owner;
-  return owner_name(schema_.info_of(node.process), event);
+  return owner_name(event);
 }
 
 void FieldReader::add_arguments(const Node& node, Texts& texts) {

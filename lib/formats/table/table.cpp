@@ -152,11 +152,14 @@ const Format* find_among(const File& file, bool tries_text) {
 
 Opened Format::open(File file, const Hints& hints, model::Problems& problems) const {
   Opened opened = read(std::move(file), hints, problems);
-  model::TraceInfo& info = opened.source().info();
-  info.is_recorded = is_recorded;
-  info.rules = kRulesByDialect.at(static_cast<std::size_t>(info.process.dialect));
-  if (is_recorded && info.process.dialect == model::Dialect::spdk)
-    spdk::add_missing_types(info.tracepoints);
+  const auto complete = [&](model::TraceInfo& info) {
+    info.is_recorded = is_recorded;
+    info.rules = kRulesByDialect.at(static_cast<std::size_t>(info.process.dialect));
+    if (is_recorded && info.process.dialect == model::Dialect::spdk)
+      spdk::add_missing_types(info.tracepoints);
+  };
+  complete(opened.source().info());
+  for (const auto& other : opened.others) complete(other->info());
   return opened;
 }
 

@@ -43,6 +43,8 @@ struct Opened {
   const model::Glancer* glancer = nullptr;  ///< Of `still`, if its format has one.
   /// Each starts with a loss that may really be anywhere in it.
   std::vector<std::size_t> lanes_with_unplaced_loss = {};
+  /// The further processes of a file that holds several, in the order in which they started.
+  std::vector<std::unique_ptr<model::Source>> others = {};
 
   [[nodiscard]] model::Source& source() const noexcept { return live ? *live : *still; }
 };

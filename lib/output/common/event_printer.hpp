@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "output/common/buffer.hpp"
 #include "read/core/reader.hpp"
@@ -21,27 +22,31 @@ class EventPrinter {
 /// For Kind::kernel.
 [[nodiscard]] std::unique_ptr<EventPrinter> make_kernel_printer(const core::Reader& reader);
 /// For Kind::function_entry and Kind::function_exit.
-[[nodiscard]] std::unique_ptr<EventPrinter> make_function_printer(const core::Reader& reader);
+[[nodiscard]] std::unique_ptr<EventPrinter> make_function_printer(const core::Reader& reader,
+                                                                  std::uint32_t process);
 
 class EventPrinters {
  public:
   explicit EventPrinters(const core::Reader& reader) noexcept : reader_(reader) {}
 
   /// Null for the kinds that the formatters print themselves.
-  [[nodiscard]] EventPrinter* of(model::Kind kind) {
+  [[nodiscard]] EventPrinter* of(const model::Event& event) {
+    const model::Kind kind = event.kind;
     if (kind == model::Kind::kernel) {
       if (!kernel_) kernel_ = make_kernel_printer(reader_);
       return kernel_.get();
     }
     if (kind != model::Kind::function_entry && kind != model::Kind::function_exit) return nullptr;
-    if (!functions_) functions_ = make_function_printer(reader_);
-    return functions_.get();
+    functions_.resize(reader_.schema().process_count());
+    std::unique_ptr<EventPrinter>& printer = functions_[event.thread->process];
+    if (!printer) printer = make_function_printer(reader_, event.thread->process);
+    return printer.get();
   }
 
  private:
   const core::Reader& reader_;
   std::unique_ptr<EventPrinter> kernel_;
-  std::unique_ptr<EventPrinter> functions_;
+  std::vector<std::unique_ptr<EventPrinter>> functions_;  ///< By process.
 };
 
 }  // namespace shmtrace::output

@@ -57,10 +57,16 @@ class Prepared {
   std::vector<std::unique_ptr<Value>> values_;
 };
 
+[[nodiscard]] inline char* put_id_start(char* at, const model::Schema& schema,
+                                        std::uint16_t type) noexcept {
+  const model::Schema::IdStart& start = schema.id_start(type);
+  std::memcpy(at, &start, sizeof start);
+  return at + start.size;
+}
+
 [[nodiscard]] inline char* put_id(char* at, const model::Schema& schema,
                                   model::ObjectId id) noexcept {
-  *at = schema.prefix_of(id.type());
-  return put_unsigned(at + 1, id.number());
+  return put_unsigned(put_id_start(at, schema, id.type()), id.number());
 }
 
 }  // namespace shmtrace::output

@@ -11,8 +11,8 @@ using model::Event;
 
 class FunctionPrinter : public EventPrinter {
  public:
-  explicit FunctionPrinter(const core::Reader& reader)
-      : reader_(reader), symbols_(reader.info(), reader.source().problems()) {}
+  FunctionPrinter(const core::Reader& reader, std::uint32_t process)
+      : reader_(reader), symbols_(reader.schema().info_of(process), reader.source().problems()) {}
 
   void append_text(const Event& event, Buffer& out) override {
     out.append(names_of(event.number(0), false).text);
@@ -70,8 +70,9 @@ class FunctionPrinter : public EventPrinter {
 
 }  // namespace
 
-std::unique_ptr<EventPrinter> make_function_printer(const core::Reader& reader) {
-  return std::make_unique<FunctionPrinter>(reader);
+std::unique_ptr<EventPrinter> make_function_printer(const core::Reader& reader,
+                                                    std::uint32_t process) {
+  return std::make_unique<FunctionPrinter>(reader, process);
 }
 
 }  // namespace shmtrace::output

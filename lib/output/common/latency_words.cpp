@@ -74,9 +74,16 @@ std::string why_none_complete(const analysis::Layer& layer, const model::TraceIn
 
 }  // namespace
 
+std::string type_title(const analysis::TypeName& type) {
+  return fmt::format("{}{}{} ({})", type.process_label, type.process_label.empty() ? "" : " ",
+                     type.title, type.prefix);
+}
+
 std::string layer_title(const analysis::Layer& layer) {
-  std::string title = fmt::format("{} ({})", layer.type.title, layer.type.prefix);
+  std::string title = type_title(layer.type);
   if (!layer.parent) return title;
+  if (layer.parent->process != layer.type.process)
+    return title + " under " + type_title(*layer.parent);
   if (layer.parent->number) return title + " under " + layer.parent->prefix;
   return fmt::format("{} under {} ({})", title, layer.parent->title, layer.parent->prefix);
 }
@@ -167,24 +174,25 @@ std::vector<std::string> findings(const analysis::Timeline& timeline,
 }
 
 std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,
-                                         const model::TraceInfo& info) {
+                                         const core::TraceSet& traces) {
   std::vector<std::string> remarks;
-  if (latencies.layers.empty()) remarks.push_back(why_no_objects(latencies, info));
+  if (latencies.layers.empty()) remarks.push_back(why_no_objects(latencies, traces.first().info()));
   // A type is remarked on once, and not if another of its layers has complete objects.
   std::set<std::string> settled;
   std::set<std::string> doubted;
   bool has_other_values = false;
   for (const analysis::Layer& layer : latencies.layers) {
-    if (layer.count(Outcome::complete) != 0) settled.insert(layer.type.name + layer.type.prefix);
+    if (layer.count(Outcome::complete) != 0)
+      settled.insert(layer.type.name + type_title(layer.type));
     has_other_values |= std::ranges::any_of(layer.groups, &analysis::ValueGroup::is_other);
   }
   for (const analysis::Layer& layer : latencies.layers) {
     const std::string title = layer_title(layer);
-    if (settled.insert(layer.type.name + layer.type.prefix).second) {
-      remarks.push_back("no object of " + title +
-                        " is complete: " + why_none_complete(layer, info));
+    if (settled.insert(layer.type.name + type_title(layer.type)).second) {
+      remarks.push_back("no object of " + title + " is complete: " +
+                        why_none_complete(layer, traces.sources().at(layer.type.process)->info()));
     }
-    if (layer.is_doubtful && doubted.insert(layer.type.name + layer.type.prefix).second) {
+    if (layer.is_doubtful && doubted.insert(layer.type.name + type_title(layer.type)).second) {
       remarks.push_back(
           layer.may_hide_loss
               ? "the latencies of " + title +

@@ -15,6 +15,8 @@ struct LatencyView {
   bool shows_open = false;
 };
 
+/// "request (r)", or among several processes "1:server request (r)".
+[[nodiscard]] std::string type_title(const analysis::TypeName& type);
 /// "bdev_io (i) under request (r)". Numbered types go by their tracepoints: "BDEV_IO (i) under r".
 [[nodiscard]] std::string layer_title(const analysis::Layer& layer);
 /// "633 complete, 4 abandoned"
@@ -41,6 +43,6 @@ struct LatencyView {
 
 /// Why there is nothing to show, or what limits the figures, each with the next step.
 [[nodiscard]] std::vector<std::string> latency_remarks(const analysis::Latencies& latencies,
-                                                       const model::TraceInfo& info);
+                                                       const core::TraceSet& traces);
 
 }  // namespace shmtrace::output

@@ -22,8 +22,8 @@ class ObjectFormatter {
 
 [[nodiscard]] inline char* put_handle(char* at, const model::Schema& schema, model::ObjectId id,
                                       std::uint64_t begin_tsc) noexcept {
-  *at = schema.prefix_of(id.type());
-  return put_unsigned(put(at + 1, "@"), begin_tsc);
+  at = put_id_start(at, schema, id.type());
+  return put_unsigned(put(at, "@"), schema.own_tsc(id.type(), begin_tsc));
 }
 
 /// An object's time in each stage, with repeats added up, in the order in which it first met them.
@@ -92,18 +92,17 @@ class DistinctArguments {
 class OwnerPieces {
  public:
   /// `shape` is also given "", for an object without an owner.
-  OwnerPieces(const model::TraceInfo& info, std::string (*shape)(const std::string&))
-      : info_(info), shape_(shape), none_(shape("")), cache_(info) {}
+  explicit OwnerPieces(std::string (*shape)(const std::string&))
+      : shape_(shape), none_(shape("")) {}
 
   [[nodiscard]] const Piece& of(const model::Life& life) {
     const model::Event owned = life.fields.first_owned();
     if (owned.tracepoint == nullptr) return none_;
-    return cache_.get(
-        owned, [&](const model::Event& each) { return Piece(shape_(owner_name(info_, each))); });
+    return cache_.get(owned,
+                      [&](const model::Event& each) { return Piece(shape_(owner_name(each))); });
   }
 
  private:
-  const model::TraceInfo& info_;
   std::string (*shape_)(const std::string&);
   Piece none_;
   model::OwnerCache<Piece> cache_;

@@ -7,7 +7,7 @@
 namespace shmtrace::output {
 
 CsvObjects::CsvObjects(const core::Reader& reader)
-    : reader_(reader), json_(reader), owners_(reader.info(), csv_cell) {}
+    : reader_(reader), json_(reader), owners_(csv_cell) {}
 
 std::string CsvObjects::heading() const {
   return "process,type,prefix,id,handle,parent,parent_handle,waits_for,outcome,begin_tsc,begin_ns,"
@@ -45,7 +45,7 @@ void CsvObjects::append(const model::Life& life, Buffer& out) {
   const model::TimeScale& scale = reader_.scale();
   const Piece& owner = owners_.of(life);
   char* at = put(out.reserve(kMostFixedBytes + owner.size()), ",");
-  if (life.id) at = put_unsigned(at, life.begin_tsc);
+  if (life.id) at = put_unsigned(at, reader_.schema().own_tsc(life.type(), life.begin_tsc));
   at = put(at, ",");
   if (life.id) at = put_signed(at, scale.offset_ns(life.begin_tsc));
   at = put(at, ",");

@@ -163,9 +163,12 @@ class Pipeline {
 
 std::uint64_t dump(core::Reader& reader, const DumpOptions& options, const Sink& sink) {
   if (options.form == Form::text) {
-    const auto& sizes = reader.info().sizes;
     const model::Outline* outline = reader.query().is_everything() ? nullptr : reader.outline();
-    sink(text_header(reader, sizes ? *sizes : count_events(reader.source(), outline).sizes()));
+    for (std::uint32_t process = 0; process < reader.schema().process_count(); ++process) {
+      model::Source& source = *reader.traces().sources()[process];
+      const auto& sizes = source.info().sizes;
+      sink(text_header(reader, process, sizes ? *sizes : count_events(source, outline).sizes()));
+    }
   } else if (options.form == Form::json) {
     sink(json_header(reader));
   }
@@ -184,7 +187,7 @@ void follow(core::Reader& reader, const DumpOptions& options, const Sink& sink,
   // An event waits for two looks, so this keeps it well under a quarter of a second.
   constexpr std::uint64_t kIdleNapNs = 25'000'000;
   constexpr std::uint64_t kBusyNapNs = 1'000'000;
-  if (options.form == Form::text) sink(text_header(reader, {}));
+  if (options.form == Form::text) sink(text_header(reader, 0, {}));
   const std::unique_ptr<Formatter> formatter = make_formatter(reader, options);
   Progress progress;
   model::Batch batch;

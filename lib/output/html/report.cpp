@@ -52,9 +52,11 @@ std::string page_title(const model::TraceInfo& info) {
 }
 
 std::string provenance(const Report& report) {
-  const model::TraceInfo& info = report.info;
+  const model::TraceInfo& info = report.traces.first().info();
   const analysis::Latencies& latencies = report.latencies;
   std::vector<std::string> facts = {html(info.path)};
+  if (const std::size_t count = report.traces.sources().size(); count > 1)
+    facts.push_back("the first of " + std::to_string(count) + " processes");
   if (!info.process.host.empty()) facts.push_back("on " + html(info.process.host));
   if (const auto wall_ns = info.wall_ns_of(latencies.scale.origin())) {
     facts.push_back("started " + core::format_wall_time(*wall_ns));
@@ -97,7 +99,7 @@ std::string key_figures(const Report& report) {
 std::string notes(const Report& report, const std::vector<std::string>& warnings) {
   std::string items;
   for (const std::vector<std::string>& list :
-       {warnings, latency_remarks(report.latencies, report.info)}) {
+       {warnings, latency_remarks(report.latencies, report.traces)}) {
     for (const std::string& note : first_rows(list)) items += "<li>" + html(note, kSentenceBytes);
   }
   return items.empty()
@@ -246,8 +248,8 @@ std::string report_html(const Report& report, const std::vector<std::string>& wa
 <h2 id=losses>What was lost</h2>{8}
 </html>
 )",
-                     page_title(report.info), kReportStyle, provenance(report), key_figures(report),
-                     notes(report, warnings), layers_section(report),
+                     page_title(report.traces.first().info()), kReportStyle, provenance(report),
+                     key_figures(report), notes(report, warnings), layers_section(report),
                      slowest_section(report.latencies), stalls_section(report.stalls),
                      losses_section(report), findings_section(report), over_time_section(report),
                      evidence_section(report));

@@ -14,7 +14,7 @@ inline constexpr std::size_t kMostReportedFindings = 10;
 inline constexpr std::size_t kPlottedIntervals = 400;
 
 struct Report {
-  const model::TraceInfo& info;
+  core::TraceSet traces;
   std::vector<std::string> selection;  ///< As the user typed it.
   analysis::Latencies latencies;       ///< With heat maps.
   analysis::Stalls stalls;

@@ -37,7 +37,8 @@ std::string stacks_json(const model::Stacks& stacks) {
   for (const model::StackUse& use : stacks.threads) {
     Json frames = Json::array();
     for (const model::Frame& frame : use.frames) frames.push_back(frame_json(frame));
-    threads.push_back({{"lcore", use.thread ? Json(use.thread->lcore) : Json(nullptr)},
+    threads.push_back({{"process", use.thread ? Json(use.thread->process) : Json(nullptr)},
+                       {"lcore", use.thread ? Json(use.thread->lcore) : Json(nullptr)},
                        {"tid", use.thread ? Json(use.thread->tid) : Json(nullptr)},
                        {"name", use.thread ? use.thread->name : "kernel"},
                        {"max_bytes", use.bytes()},

@@ -15,8 +15,9 @@ using model::Event;
 
 constexpr std::size_t kFixedBytes = 320;
 
-std::uint32_t public_id(const catalog::Description& tracepoint) {
-  return tracepoint.id - SHMTRACE_ID_FIRST_USER;
+/// No two processes share one.
+std::uint64_t public_id(const catalog::Description& tracepoint, std::uint32_t process) {
+  return std::uint64_t{process} << 16 | (tracepoint.id - SHMTRACE_ID_FIRST_USER);
 }
 
 /// SPDK knows integers (0), pointers (1) and strings (2); `kind` has the rest.
@@ -36,10 +37,10 @@ std::string describe(const catalog::Argument& argument) {
   return text + (argument.enumerators.empty() ? "}" : "]}");
 }
 
-std::string describe(const catalog::Description& tracepoint) {
+std::string describe(const catalog::Description& tracepoint, std::uint32_t process) {
   std::string text =
       fmt::format(R"({{"name":{},"id":{},"new_object":{},"args":[)", json_string(tracepoint.name),
-                  public_id(tracepoint), tracepoint.role == catalog::Role::begins);
+                  public_id(tracepoint, process), tracepoint.role == catalog::Role::begins);
   for (const catalog::Argument& argument : tracepoint.arguments) {
     text += (text.ends_with('[') ? "" : ",") + describe(argument);
   }
@@ -54,11 +55,7 @@ std::string describe(const catalog::Description& tracepoint) {
 
 class JsonFormatter : public Formatter {
  public:
-  explicit JsonFormatter(const core::Reader& reader)
-      : reader_(reader),
-        is_unsigned_(reader.info().rules->has_unsigned_json),
-        owners_(reader.info()),
-        others_(reader) {}
+  explicit JsonFormatter(const core::Reader& reader) : reader_(reader), others_(reader) {}
 
   [[gnu::flatten]] void format(const model::Batch& batch, Carry carry, Buffer& out,
                                Buffer& aside) override {
@@ -71,14 +68,16 @@ class JsonFormatter : public Formatter {
         continue;
       }
       const Piece& opening = openings_.get(*event.thread, [](const model::Stream& thread) {
-        return Piece(fmt::format(R"({{"lcore":{},"tpoint":)", thread.lcore));
+        const std::string process =
+            thread.process_label.empty() ? "" : fmt::format(R"("process":{},)", thread.process);
+        return Piece(fmt::format(R"({{{}"lcore":{},"tpoint":)", process, thread.lcore));
       });
       const Piece& owner = owners_.get(event, [&](const Event& each) { return make_owner(each); });
       char* at = out.reserve(kFixedBytes + owner.size() + most_value_bytes(event) +
                              8 * event.tracepoint->arguments.size());
       *at = ',';
       at = put(at + std::exchange(comma, 1), opening);
-      at = put_unsigned(at, public_id(*event.tracepoint));
+      at = put_unsigned(at, public_id(*event.tracepoint, event.tracepoint->process));
       at = put(times_.put(put(at, ",\"tsc\":"), event.tsc), owner);
       if (event.size != 0) at = put_unsigned(put(at, ",\"size\":"), event.size);
       at = put_arguments(put_object(at, event), event);
@@ -91,10 +90,10 @@ class JsonFormatter : public Formatter {
   }
 
  private:
-  [[nodiscard]] Piece make_owner(const Event& event) const {
-    const std::string id = owner_id(reader_.info(), event);
+  [[nodiscard]] static Piece make_owner(const Event& event) {
+    const std::string id = owner_id(event);
     std::string text = id.empty() ? "" : ",\"poller\":" + json_string(id);
-    const auto owner = reader_.info().owners.find(event.owner, event.tsc);
+    const auto owner = event.tracepoint->trace->owners.find(event.owner, event.tsc);
     if (owner) text += ",\"owner\":" + json_string(owner->description);
     return {text};
   }
@@ -134,8 +133,9 @@ class JsonFormatter : public Formatter {
       } else if (argument.type == Type::pointer) {
         at = addresses_.put(at, in.number());
       } else {
-        at = is_unsigned_ ? put_unsigned(at, in.number())
-                          : put_json_number(at, argument.type, in.number());
+        at = event.tracepoint->rules->has_unsigned_json
+                 ? put_unsigned(at, in.number())
+                 : put_json_number(at, argument.type, in.number());
       }
       *at++ = ',';
     }
@@ -144,7 +144,6 @@ class JsonFormatter : public Formatter {
   }
 
   const core::Reader& reader_;
-  bool is_unsigned_;
   Prepared<Piece> openings_;
   model::OwnerCache<Piece> owners_;
   RisingNumber times_;
@@ -159,20 +158,26 @@ std::unique_ptr<Formatter> make_json_formatter(const core::Reader& reader) {
 }
 
 std::string json_header(const core::Reader& reader) {
-  const model::TraceInfo& info = reader.info();
-  std::string text = fmt::format(R"({{"tsc_rate":{},"tpoints":[)", info.process.tsc_rate);
-  for (const catalog::Description& tracepoint : info.tracepoints) {
-    if (tracepoint.id < model::kFirstKernelId)
-      text += (text.ends_with('[') ? "" : ",") + describe(tracepoint);
+  const model::Schema& schema = reader.schema();
+  std::string text = fmt::format(R"({{"tsc_rate":{},"tpoints":[)", reader.scale().rate());
+  for (std::uint32_t process = 0; process < schema.process_count(); ++process) {
+    for (const catalog::Description& tracepoint : schema.info_of(process).tracepoints) {
+      if (tracepoint.id < model::kFirstKernelId)
+        text += (text.ends_with('[') ? "" : ",") + describe(tracepoint, process);
+    }
   }
   text += R"(],"owners":{)";
-  std::map<std::uint32_t, model::Owner> latest;
-  info.owners.for_each_since(0, [&](const model::Owner& owner) {
-    if (model::Owner& known = latest[owner.handle]; known.since <= owner.since) known = owner;
-  });
-  for (const auto& [handle, owner] : latest) {
-    text += fmt::format(R"({}"{}":{})", handle == latest.begin()->first ? "" : ",",
-                        model::owner_number(*info.rules, handle), json_string(owner.description));
+  for (std::uint32_t process = 0; process < schema.process_count(); ++process) {
+    const model::TraceInfo& info = schema.info_of(process);
+    std::map<std::uint32_t, model::Owner> latest;
+    info.owners.for_each_since(0, [&](const model::Owner& owner) {
+      if (model::Owner& known = latest[owner.handle]; known.since <= owner.since) known = owner;
+    });
+    for (const auto& [handle, owner] : latest) {
+      text += fmt::format(R"({}"{}{}":{})", text.ends_with('{') ? "" : ",",
+                          process != 0 ? std::to_string(process) + ":" : "",
+                          model::owner_number(*info.rules, handle), json_string(owner.description));
+    }
   }
   return text + fmt::format(R"(}},"origin_tsc":{},"entries":[)", reader.scale().origin());
 }

@@ -17,11 +17,13 @@ constexpr std::size_t kJsonlFixedBytes = 400;
 
 /// Up to the first key that depends on the event, with its comma.
 Piece make_opening(const model::Stream& thread) {
-  if (thread.is_log()) return {"{"};
-  if (thread.kind == model::ThreadKind::kernel) return {fmt::format("{{\"cpu\":{},", thread.lcore)};
-  if (thread.kind == model::ThreadKind::lcore)
-    return {fmt::format("{{\"lcore\":{},", thread.lcore)};
-  return {fmt::format(R"({{"lcore":{},"thread":{},)", thread.lcore, json_string(thread.name))};
+  std::string text =
+      thread.process_label.empty() ? "{" : fmt::format("{{\"process\":{},", thread.process);
+  if (thread.is_log()) return {text};
+  const bool is_kernels = thread.kind == model::ThreadKind::kernel;
+  text += fmt::format("\"{}\":{},", is_kernels ? "cpu" : "lcore", thread.lcore);
+  if (is_kernels || thread.kind == model::ThreadKind::lcore) return {text};
+  return {text + "\"thread\":" + json_string(thread.name) + ","};
 }
 
 class JsonlFormatter : public Formatter {
@@ -111,7 +113,7 @@ void EventObjects::append(const Event& event, Buffer& out) {
   const Piece& opening = openings_.get(*event.thread, make_opening);
   const Piece& owner =
       event.kind != Kind::tracepoint ? no_owner_ : owners_.get(event, [&](const Event& each) {
-        const std::string name = owner_name(reader_.info(), each);
+        const std::string name = owner_name(each);
         return Piece(name.empty() ? "" : ",\"owner\":" + json_string(name));
       });
   char* at = out.reserve(kJsonlFixedBytes + opening.size() + owner.size() + layout.most_bytes +
@@ -120,9 +122,9 @@ void EventObjects::append(const Event& event, Buffer& out) {
   if (event.kind == Kind::loss) [[unlikely]] {
     at = put_loss(at, event);
   } else {
-    at = put_unsigned(put(at, "\"tsc\":"), event.tsc);
+    at = put_unsigned(put(at, "\"tsc\":"), event.tracepoint->trace->placement.clock.own(event.tsc));
     at = put_signed(put(at, ",\"ns\":"), reader_.scale().offset_ns(event.tsc));
-    if (EventPrinter* printer = printers_.of(event.kind)) [[unlikely]] {
+    if (EventPrinter* printer = printers_.of(event)) [[unlikely]] {
       out.commit(at);
       printer->append_json(event, out);
       at = out.reserve(1);

@@ -8,7 +8,7 @@ namespace shmtrace::output {
 /// Writes any event as one self-contained JSON object.
 class EventObjects {
  public:
-  explicit EventObjects(const core::Reader& reader) : reader_(reader), owners_(reader.info()) {}
+  explicit EventObjects(const core::Reader& reader) : reader_(reader) {}
 
   void append(const model::Event& event, Buffer& out);
 

@@ -1,6 +1,7 @@
 #include "output/json/latency.hpp"
 #include "base/strings.hpp"
 #include "output/json/document.hpp"
+#include "output/json/remote_calls.hpp"
 #include "output/json/stalls.hpp"
 
 namespace shmtrace::output {
@@ -47,7 +48,7 @@ Json object_json(const analysis::ObjectName& name, std::size_t layer, std::uint6
                  const analysis::Latencies& latencies) {
   Json json = {{"id", name.id}, {"handle", name.handle}};
   json.update(layer_json(latencies.layers[layer]));
-  json["begin_tsc"] = begin_tsc;
+  json["begin_tsc"] = name.own_begin_tsc;
   json["begin_ns"] = latencies.scale.offset_ns(begin_tsc);
   return json;
 }
@@ -118,6 +119,8 @@ Json layer_json(const analysis::Layer& layer) {
   return {
       {"type", type_json(layer.type)},
       {"prefix", std::string(1, layer.type.prefix)},
+      {"process", layer.type.process},
+      {"parent_process", layer.parent ? Json(layer.parent->process) : Json(nullptr)},
       {"parent_type", layer.parent ? type_json(*layer.parent) : Json(nullptr)},
       {"parent_prefix", layer.parent ? Json(std::string(1, layer.parent->prefix)) : Json(nullptr)}};
 }
@@ -154,6 +157,7 @@ std::string latency_json(const analysis::Latencies& latencies, const LatencyView
                     group, view);
     }
   }
+  add_remote_calls(json, latencies.remote);
   if (view.shows_slowest) json["slowest"] = Json::array();
   for (const analysis::Timeline& timeline : latencies.slowest) {
     json["slowest"].push_back(timeline_json(timeline, latencies));

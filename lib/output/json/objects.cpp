@@ -8,7 +8,7 @@
 namespace shmtrace::output {
 
 JsonObjects::JsonObjects(const core::Reader& reader)
-    : reader_(reader), owners_(reader.info(), [](const std::string& name) {
+    : reader_(reader), owners_([](const std::string& name) {
         return ",\"owner\":" + (name.empty() ? "null" : json_string(name));
       }) {}
 
@@ -87,7 +87,8 @@ void JsonObjects::append(const model::Life& life, Buffer& out) {
   at = put(out.reserve(kMostFixedBytes + owner.size()), R"(,"outcome":")");
   at += outcome.copy(at, outcome.size());
   if (life.id) {
-    at = put_unsigned(put(at, R"(","begin_tsc":)"), life.begin_tsc);
+    at = put_unsigned(put(at, R"(","begin_tsc":)"),
+                      reader_.schema().own_tsc(life.type(), life.begin_tsc));
     at = put_signed(put(at, ",\"begin_ns\":"), scale.offset_ns(life.begin_tsc));
   } else {
     at = put(at, R"(","begin_tsc":null,"begin_ns":null)");

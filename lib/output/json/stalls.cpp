@@ -6,6 +6,7 @@ namespace {
 
 Json thread_json(analysis::StallKind kind, const model::Thread& thread) {
   return {{"kind", name_of(kind)},
+          {"process", thread.process},
           {"lcore", thread.lcore},
           {"thread", thread.name},
           {"tid", thread.tid != 0 ? Json(thread.tid) : Json(nullptr)},

@@ -11,12 +11,28 @@ Json account_json(const model::Account& account, const model::TimeScale& scale) 
                {"name", thread.name},          {"cpu", or_null(thread.cpu)},
                {"written", account.written()}, {"kept", account.kept},
                {"lost", account.lost},         {"cleared", account.cleared}};
+  json["process"] = thread.process;
   if (account.has_uncounted_loss) json["uncounted_loss"] = true;
   if (account.kept != 0) {
     json["first_ns"] = scale.offset_ns(account.first_tsc);
     json["last_ns"] = scale.offset_ns(account.last_tsc);
   }
   return json;
+}
+
+Json process_json(const model::TraceInfo& info) {
+  const model::Placement& placement = info.placement;
+  return {{"name", info.process.name},
+          {"pid", info.process.pid != 0 ? Json(info.process.pid) : Json(nullptr)},
+          {"host", info.process.host},
+          {"offset_ns", placement.offset_ns},
+          {"error_ns", or_null(placement.error_ns)},
+          {"drift_ppm", placement.drift_ppm},
+          {"alignment", name_of(placement.alignment)},
+          {"tsc_rate", placement.own_rate != 0 ? placement.own_rate : info.process.tsc_rate},
+          {"path", info.path},
+          {"format", info.format},
+          {"state", name_of(info.state)}};
 }
 
 Json interrupts_json(const tracefs::InterruptCounts& counts) {
@@ -77,6 +93,8 @@ std::string summary_json(const analysis::TraceSummary& summary) {
                {"changes", summary.changes},
                {"notes", summary.info.notes},
                {"threads", Json::array()}};
+  for (const model::TraceInfo* each : summary.processes)
+    json["processes"].push_back(process_json(*each));
   if (summary.selected_events) json["selected"] = *summary.selected_events;
   for (const model::Account& account : summary.threads) {
     json[account.thread.is_application() ? "threads" : "kernel_cpus"].push_back(

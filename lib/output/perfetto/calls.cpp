@@ -6,7 +6,7 @@ namespace shmtrace::output::perfetto {
 namespace {
 
 std::string calls_title(const analysis::CallStack& stack) {
-  if (stack.task == 0) return label_of(*stack.thread) + ": calls";
+  if (stack.task == 0) return own_label_of(*stack.thread) + ": calls";
   return stack.task_name + "-" + std::to_string(stack.task) + ": kernel calls";
 }
 
@@ -28,7 +28,8 @@ void CallSlices::begin(const analysis::CallStack& stack) {
   const analysis::Call& call = stack.open.back();
   own.begins.push_back(kNever);
   if (!call.is_selected) return;
-  if (own.track == 0) own.track = canvas_.file().add_track(calls_title(stack));
+  if (own.track == 0)
+    own.track = canvas_.file().add_track(calls_title(stack), stack.thread->process);
   own.begins.back() = own.floor = std::max(own.floor, canvas_.time_of(call.begin_tsc));
   canvas_.file().begin(own.track, own.floor, label(*call.function));
   ++count_;
@@ -39,7 +40,7 @@ void CallSlices::add_whole(const analysis::CallStack& stack, const analysis::Cal
   Details details;
   const Time from = canvas_.time_of(call.duration_ns ? call.begin_tsc : call.end_tsc);
   if (!call.duration_ns) details.text(Key::outcome, "no_begin");
-  canvas_.lanes(calls_title(stack))
+  canvas_.lanes(calls_title(stack), stack.thread->process)
       .add_slice(from, from + call.duration_ns.value_or(0), label(*call.function), details.bytes());
   ++count_;
 }

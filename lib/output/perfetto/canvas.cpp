@@ -37,27 +37,26 @@ void add_argument(const catalog::Argument& argument, Key key, model::ArgumentRea
 Canvas::Canvas(const core::Reader& reader, File& file, std::uint64_t first_tsc)
     : reader_(reader),
       file_(file),
-      shift_ns_(std::min<std::int64_t>(reader.scale().offset_ns(first_tsc), 0)),
-      owners_(reader.info()) {}
+      shift_ns_(std::min<std::int64_t>(reader.scale().offset_ns(first_tsc), 0)) {}
 
 Time Canvas::time_of(std::uint64_t tsc) const noexcept {
   const std::int64_t ns = reader_.scale().offset_ns(tsc);
   return ns < shift_ns_ ? 0 : static_cast<Time>(ns) - static_cast<Time>(shift_ns_);
 }
 
-Lanes& Canvas::lanes(const std::string& name) {
-  return lanes_.try_emplace(name, file_, name).first->second;
+Lanes& Canvas::lanes(const std::string& name, std::uint32_t process) {
+  return lanes_.try_emplace({name, process}, file_, name, process).first->second;
 }
 
 Lanes& Canvas::lanes(const model::Thread& thread, std::string_view what) {
-  return lanes(label_of(thread).append(": ").append(what));
+  return lanes(own_label_of(thread).append(": ").append(what), thread.process);
 }
 
 Track Canvas::events_track(const model::Stream& thread) {
   return events_track_of_.get(thread, [&](const model::Stream& each) {
-    const std::string name = each.is_log() ? "marks" : label_of(each) + ": events";
-    Track& track = events_tracks_[name];
-    if (track == 0) track = file_.add_track(name);
+    const std::string name = each.is_log() ? "marks" : own_label_of(each) + ": events";
+    Track& track = events_tracks_[{name, each.process}];
+    if (track == 0) track = file_.add_track(name, each.process);
     return track;
   });
 }
@@ -66,8 +65,8 @@ void Canvas::describe(const model::Event& event, Details& details) {
   if (event.kind == model::Kind::kernel) {
     details.number(Key::tid, event.owner);
   } else {
-    const std::string& owner = owners_.get(
-        event, [&](const model::Event& each) { return owner_name(reader_.info(), each); });
+    const std::string& owner =
+        owners_.get(event, [&](const model::Event& each) { return owner_name(each); });
     if (!owner.empty()) details.text(Key::owner, owner);
   }
   if (event.size != 0) details.number(Key::size, event.size);

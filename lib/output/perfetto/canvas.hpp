@@ -20,7 +20,7 @@ class Canvas {
   [[nodiscard]] File& file() const noexcept { return file_; }
   [[nodiscard]] Time time_of(std::uint64_t tsc) const noexcept;
 
-  [[nodiscard]] Lanes& lanes(const std::string& name);
+  [[nodiscard]] Lanes& lanes(const std::string& name, std::uint32_t process);
   /// Those named "lcore 2: `what`".
   [[nodiscard]] Lanes& lanes(const model::Thread& thread, std::string_view what);
   /// The one track of a thread's instants.
@@ -37,8 +37,8 @@ class Canvas {
   const core::Reader& reader_;
   File& file_;
   std::int64_t shift_ns_;
-  std::map<std::string, Lanes> lanes_;
-  std::map<std::string, Track> events_tracks_;
+  std::map<std::pair<std::string, std::uint32_t>, Lanes> lanes_;
+  std::map<std::pair<std::string, std::uint32_t>, Track> events_tracks_;
   Prepared<Track> events_track_of_;
   Prepared<Label> labels_;
   Prepared<std::vector<Key>> keys_;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <set>
+
 #include "output/common/buffer.hpp"
 
 namespace shmtrace::output::perfetto {
@@ -119,7 +121,7 @@ Details& Details::flow_in(std::uint64_t flow) {
   return *this;
 }
 
-File::File(const Sink& sink, const model::Process& process) : sink_(sink) {
+File::File(const Sink& sink, const std::vector<model::Source*>& processes) : sink_(sink) {
   pbf_writer first(packet_);
   first.add_uint32(packet::sequence_id, 1);
   first.add_uint32(packet::sequence_flags, packet::kStateCleared);
@@ -128,14 +130,30 @@ File::File(const Sink& sink, const model::Process& process) : sink_(sink) {
     add_interned(interned::categories, index + 1, kCategoryNames[index]);
   }
   for (const std::string_view name : kKeyNames) intern(keys_, interned::keys, std::string(name));
-  if (process.pid == 0 || process.pid > INT32_MAX) return;
+  std::set<std::uint32_t> pids = {0};
+  for (const model::Source* source : processes) {
+    const model::TraceInfo& info = source->info();
+    std::uint32_t pid = info.process.pid <= INT32_MAX ? info.process.pid : 0;
+    if (processes.size() == 1) {
+      process_tracks_.push_back(pid != 0 ? add_process(pid, info.process.name) : 0);
+      continue;
+    }
+    // Viewers merge those with one id, so one that is unknown or taken is made up, past Linux's
+    // own.
+    for (std::uint32_t spare = 1U << 30; !pids.insert(pid).second; ++spare) pid = spare;
+    process_tracks_.push_back(add_process(pid, info.label_as(process_tracks_.size())));
+  }
+}
+
+Track File::add_process(std::uint32_t pid, const std::string& name) {
   pbf_writer track(body_);
-  track.add_uint64(descriptor::uuid, process_track_ = ++last_track_);
+  track.add_uint64(descriptor::uuid, ++last_track_);
   pbf_writer described(track, descriptor::process);
-  described.add_uint32(descriptor::pid, process.pid);
-  described.add_string(descriptor::process_name, escaped(process.name));
+  described.add_uint32(descriptor::pid, pid);
+  described.add_string(descriptor::process_name, escaped(name));
   described.commit();
   add_packet(packet::track_descriptor);
+  return last_track_;
 }
 
 /// With `body_` as that field.
@@ -193,15 +211,16 @@ Key File::key(const std::string& name) {
   return static_cast<Key>(intern(keys_, interned::keys, name));
 }
 
-Track File::add_counter_track(std::string_view name) {
+Track File::add_counter_track(std::string_view name, std::uint32_t process) {
   pbf_writer(body_).add_string(descriptor::counter, "");  // An empty message.
-  return add_track(name);
+  return add_track(name, process);
 }
 
-Track File::add_track(std::string_view name) {
+Track File::add_track(std::string_view name, std::uint32_t process) {
   pbf_writer track(body_);
   track.add_uint64(descriptor::uuid, ++last_track_);
-  if (process_track_ != 0) track.add_uint64(descriptor::parent_uuid, process_track_);
+  if (const Track parent = process_tracks_[process])
+    track.add_uint64(descriptor::parent_uuid, parent);
   track.add_string(descriptor::name, escaped(name));
   add_packet(packet::track_descriptor);
   return last_track_;
@@ -244,7 +263,8 @@ void File::counter(Track track, Time time, double level) {
 
 Track Lanes::take(Time from, Time until) {
   const auto busy = by_end_.lower_bound(from);
-  if (busy == by_end_.begin()) return by_end_.emplace(until, file_.add_track(name_))->second;
+  if (busy == by_end_.begin())
+    return by_end_.emplace(until, file_.add_track(name_, process_))->second;
   // Slices come in the order of their ends, for which the tightest fit needs the fewest tracks.
   auto lane = by_end_.extract(std::prev(busy));
   lane.key() = until;

@@ -10,8 +10,9 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
-#include "model/trace_info.hpp"
+#include "model/source.hpp"
 #include "output/common/sink.hpp"
 
 namespace shmtrace::output::perfetto {
@@ -71,13 +72,13 @@ struct Label {
 /// It escapes every name.
 class File {
  public:
-  File(const Sink& sink, const model::Process& process);
+  File(const Sink& sink, const std::vector<model::Source*>& processes);
 
   /// Lets viewers show wall-clock times.
   void pair_with_wall_clock(Time time, std::uint64_t wall_ns);
 
-  [[nodiscard]] Track add_track(std::string_view name);
-  [[nodiscard]] Track add_counter_track(std::string_view name);
+  [[nodiscard]] Track add_track(std::string_view name, std::uint32_t process);
+  [[nodiscard]] Track add_counter_track(std::string_view name, std::uint32_t process);
   [[nodiscard]] Label label(Category category, const std::string& name);
   /// A name that is one of our own gets "arg_" in front.
   [[nodiscard]] Key key(const std::string& name);
@@ -94,6 +95,7 @@ class File {
  private:
   using Numbers = std::unordered_map<std::string, std::uint64_t>;
 
+  Track add_process(std::uint32_t pid, const std::string& name);
   void add_event(int type, Track track, Time time, const Label* label, std::string_view details);
   void add_packet(std::uint32_t field, Time time = kNever);
   void add_interned(std::uint32_t table, std::uint64_t number, std::string_view name);
@@ -104,7 +106,7 @@ class File {
   std::string packet_;
   std::string body_;
   std::uint64_t bytes_ = 0;
-  Track process_track_ = 0;
+  std::vector<Track> process_tracks_;  ///< 0 where there is none.
   Track last_track_ = 0;
   Numbers names_;
   Numbers keys_;
@@ -113,7 +115,8 @@ class File {
 /// Tracks of one name, which viewers show as one, for slices that may overlap.
 class Lanes {
  public:
-  Lanes(File& file, std::string name) : file_(file), name_(std::move(name)) {}
+  Lanes(File& file, std::string name, std::uint32_t process)
+      : file_(file), name_(std::move(name)), process_(process) {}
 
   /// A track that has nothing from `from` on. It is then taken up to `until`.
   [[nodiscard]] Track take(Time from, Time until);
@@ -122,6 +125,7 @@ class Lanes {
  private:
   File& file_;
   std::string name_;
+  std::uint32_t process_;
   std::multimap<Time, Track> by_end_;
 };
 

@@ -16,12 +16,12 @@ void GaugeTracks::add(const model::Event& event) {
   }
   if (!event.has_arguments() || !std::isfinite(level)) return canvas_.add_instant(event);
 
-  const std::string& owner = owners_.get(
-      event, [&](const model::Event& each) { return owner_name(canvas_.reader().info(), each); });
+  const std::string& owner =
+      owners_.get(event, [&](const model::Event& each) { return owner_name(each); });
   name_ = event.tracepoint->name;
   if (!owner.empty()) name_.append(" (").append(owner).append(")");
-  Track& track = tracks_[name_];
-  if (track == 0) track = canvas_.file().add_counter_track(name_);
+  Track& track = tracks_[std::to_string(event.thread->process) + " " + name_];
+  if (track == 0) track = canvas_.file().add_counter_track(name_, event.thread->process);
   canvas_.file().counter(track, canvas_.time_of(event.tsc), level);
 }
 

@@ -10,7 +10,7 @@ namespace shmtrace::output::perfetto {
 
 class GaugeTracks {
  public:
-  explicit GaugeTracks(Canvas& canvas) : canvas_(canvas), owners_(canvas.reader().info()) {}
+  explicit GaugeTracks(Canvas& canvas) : canvas_(canvas) {}
 
   void add(const model::Event& event);
 

@@ -5,10 +5,11 @@
 namespace shmtrace::output::perfetto {
 
 void CpuSlices::add(const model::Event& event) {
-  const model::TraceInfo& info = canvas_.reader().info();
-  auto found = cpus_.find(event.thread->lcore);
+  const model::TraceInfo& info = *event.tracepoint->trace;
+  const std::uint64_t key = std::uint64_t{event.thread->process} << 32 | event.thread->lcore;
+  auto found = cpus_.find(key);
   if (found == cpus_.end()) {
-    found = cpus_.emplace(event.thread->lcore, Cpu{{labels_, info.process.tsc_rate}}).first;
+    found = cpus_.emplace(key, Cpu{{labels_, info.process.tsc_rate}}).first;
   }
   Cpu& cpu = found->second;
   spans_.clear();
@@ -25,7 +26,8 @@ void CpuSlices::add(const model::Event& event) {
   for (const analysis::Span& span : spans_) {
     if (span.label == analysis::kNoLabel || span.to <= span.from) continue;
     const analysis::Cause& cause = labels_[span.label];
-    if (cpu.track == 0) cpu.track = file.add_track(label_of(*event.thread) + ": running");
+    if (cpu.track == 0)
+      cpu.track = file.add_track(own_label_of(*event.thread) + ": running", event.thread->process);
     Details details;
     if (span.task != analysis::kNoTask) details.number(Key::tid, span.task);
     const Label label =

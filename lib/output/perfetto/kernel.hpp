@@ -26,7 +26,7 @@ class CpuSlices {
   Canvas& canvas_;
   analysis::CauseLabels labels_;
   Prepared<analysis::KernelShape> shapes_;
-  std::map<std::uint32_t, Cpu> cpus_;
+  std::map<std::uint64_t, Cpu> cpus_;
   std::vector<analysis::Span> spans_;
 };
 

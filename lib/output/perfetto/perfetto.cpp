@@ -118,7 +118,7 @@ ExportTotals write_perfetto(const core::TraceSet& traces, const core::Query& que
   core::Reader reader(traces, query);
   model::Batch batch;
   bool has_more = reader.next(batch);
-  perfetto::File file(sink, reader.info().process);
+  perfetto::File file(sink, traces.sources());
   perfetto::Exporter exporter(reader, file, perfetto::first_tsc_in(batch, reader), longest);
   for (; has_more; has_more = reader.next(batch)) exporter.add(batch);
   ExportTotals totals = exporter.finish();

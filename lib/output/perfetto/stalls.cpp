@@ -27,7 +27,7 @@ void StallSlices::add(const model::Event& event) {
 
 void StallSlices::flush() {
   const core::Reader& reader = canvas_.reader();
-  std::vector<analysis::Explanation> explanations = analysis::explain(reader.source(), waiting_);
+  std::vector<analysis::Explanation> explanations = analysis::explain(reader.traces(), waiting_);
   for (std::size_t index = 0; index < waiting_.size(); ++index) {
     const auto& [thread, start, end] = waiting_[index];
     write({.thread = thread,

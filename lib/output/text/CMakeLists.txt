@@ -1,6 +1,6 @@
 shmtrace_library(
   SOURCES activity.cpp checks.cpp comparison.cpp events.cpp graph.cpp graph_totals.cpp latency.cpp
-    objects.cpp stacks.cpp stalls.cpp summary.cpp table.cpp why.cpp
+    objects.cpp remote_calls.cpp stacks.cpp stalls.cpp summary.cpp table.cpp why.cpp
   USES base shared/catalog shared/filter_vm shared/filter model formats/segment formats/ftrace/live
     read/core symbols analysis/common analysis/causes analysis/stalls analysis/latency
     analysis/calls analysis/summary analysis/why analysis/timeline analysis/check output/common)

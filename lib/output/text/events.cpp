@@ -49,17 +49,21 @@ std::string label_for(const std::string& name) {
 class TextFormatter : public Formatter {
  public:
   TextFormatter(const core::Reader& reader, const DumpOptions& options)
-      : reader_(reader), options_(options), owners_(reader.info()) {}
+      : reader_(reader), options_(options), owners_versions_(reader.schema().process_count()) {}
 
   [[gnu::flatten]] void format(const model::Batch& batch, Carry carry, Buffer& out,
                                Buffer& /*aside*/) override {
-    if (owners_version_ != reader_.info().owners.version()) measure_owners();
+    for (std::uint32_t process = 0; process < owners_versions_.size(); ++process) {
+      if (owners_versions_[process] != reader_.schema().info_of(process).owners.version())
+        measure_owners(process);
+    }
     const model::TimeScale scale = reader_.scale();
     std::uint64_t base = options_.shows_deltas ? carry.previous_tsc : scale.origin();
     for (const Event& event : batch.events) {
       if (!event.is_selected) continue;
       const Layout& layout = layouts_.get(*event.tracepoint, make_layout);
-      const Piece& prefix = prefixes_.get(*event.thread, make_prefix);
+      const Piece& prefix = prefixes_.get(
+          *event.thread, [&](const model::Stream& each) { return make_prefix(each); });
       char* at = out.reserve(kTextFixedBytes + prefix.size() + longest_owner_ + owner_columns_ +
                              layout.most_bytes + most_value_bytes(event));
       at = put(at, prefix);
@@ -73,7 +77,7 @@ class TextFormatter : public Formatter {
         } else if (event.kind == Kind::tracepoint) {
           out.commit(put(put(at, no_owner_), layout.name));
           at = put_log(out, event);
-        } else if (EventPrinter* printer = printers_.of(event.kind)) {
+        } else if (EventPrinter* printer = printers_.of(event)) {
           out.commit(put(at, no_owner_));
           printer->append_text(event, out);
           at = trimmed(out.reserve(1));
@@ -106,22 +110,30 @@ class TextFormatter : public Formatter {
     return layout;
   }
 
-  static Piece make_prefix(const model::Stream& thread) {
-    if (thread.is_log()) return {"--: "};
-    if (thread.kind == model::ThreadKind::lcore) return {fmt::format("{:>2}: ", thread.lcore)};
-    const std::string name =
-        thread.kind == model::ThreadKind::kernel ? "kernel" : escaped(thread.name);
-    return {fmt::format("{:<16} {:>2}: ", name, thread.lcore)};
+  [[nodiscard]] Piece make_prefix(const model::Stream& thread) const {
+    if (thread.process_label.empty()) return {thread_column(thread)};
+    std::size_t width = 0;
+    for (std::uint32_t process = 0; process < reader_.schema().process_count(); ++process)
+      width = std::max(width, display_width(escaped(reader_.schema().label_of(process))));
+    return {fmt::format("{:<{}} {}", escaped(thread.process_label), width, thread_column(thread))};
   }
 
-  [[gnu::noinline]] void measure_owners() {
-    const model::Owners& owners = reader_.info().owners;
-    owners.for_each_since(owners_version_, [&](const model::Owner& owner) {
+  static std::string thread_column(const model::Stream& thread) {
+    if (thread.is_log()) return "--: ";
+    if (thread.kind == model::ThreadKind::lcore) return fmt::format("{:>2}: ", thread.lcore);
+    const std::string name =
+        thread.kind == model::ThreadKind::kernel ? "kernel" : escaped(thread.name);
+    return fmt::format("{:<16} {:>2}: ", name, thread.lcore);
+  }
+
+  [[gnu::noinline]] void measure_owners(std::uint32_t process) {
+    const model::Owners& owners = reader_.schema().info_of(process).owners;
+    owners.for_each_since(owners_versions_[process], [&](const model::Owner& owner) {
       const std::string text = escaped(owner.description);
       owner_columns_ = std::max(owner_columns_, display_width(text));
       longest_owner_ = std::max(longest_owner_, text.size());
     });
-    owners_version_ = owners.version();
+    owners_versions_[process] = owners.version();
     no_owner_ = {std::string(owner_columns_ + 1, ' ')};
   }
 
@@ -212,8 +224,7 @@ class TextFormatter : public Formatter {
   char* put_tracepoint(char* at, const model::TimeScale& scale, const Layout& layout,
                        const Event& event) {
     at = put(at, owners_.get(event, [&](const Event& each) {
-      return Piece(
-          fmt::format("{:<{}} ", escaped(owner_name(reader_.info(), each)), owner_columns_));
+      return Piece(fmt::format("{:<{}} ", escaped(owner_name(each)), owner_columns_));
     }));
     at = put(at, layout.name);
     Line line{at, at};
@@ -263,7 +274,7 @@ class TextFormatter : public Formatter {
   Prepared<Layout> layouts_;
   Prepared<Piece> prefixes_;
   model::OwnerCache<Piece> owners_;
-  std::uint64_t owners_version_ = 0;
+  std::vector<std::uint64_t> owners_versions_;  ///< By process.
   std::size_t owner_columns_ = kOwnerIdWidth;
   std::size_t longest_owner_ = 0;  ///< In bytes.
   Piece no_owner_{std::string(kOwnerIdWidth + 1, ' ')};
@@ -276,9 +287,11 @@ std::unique_ptr<Formatter> make_text_formatter(const core::Reader& reader,
   return std::make_unique<TextFormatter>(reader, options);
 }
 
-std::string text_header(const core::Reader& reader,
+std::string text_header(const core::Reader& reader, std::uint32_t process,
                         const std::map<std::uint32_t, std::uint64_t>& sizes) {
-  std::string text = fmt::format("TSC Rate: {}\n", reader.scale().rate());
+  std::string text = process == 0 ? fmt::format("TSC Rate: {}\n", reader.scale().rate()) : "";
+  if (const std::string label = reader.schema().label_of(process); !label.empty())
+    text += escaped("Process " + label + " (" + reader.schema().info_of(process).path + ")") + "\n";
   for (const auto& [lcore, size] : sizes) {
     if (reader.selector().includes({.lcore = lcore})) {
       text += fmt::format("Trace Size of lcore ({}): {}\n", lcore, size);

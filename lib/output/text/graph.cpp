@@ -41,7 +41,7 @@ std::string comment_on(const model::Event& event, const core::Reader& reader) {
   const bool is_kernel = event.kind == model::Kind::kernel;
   std::string text = event.tracepoint->name + ":";
   if (event.id) text += " id=" + reader.schema().name_of(event.id);
-  if (!is_kernel && event.has_owner()) text += " owner=" + owner_name(reader.info(), event);
+  if (!is_kernel && event.has_owner()) text += " owner=" + owner_name(event);
   if (event.size != 0) text += " size=" + std::to_string(event.size);
   const std::vector<analysis::NamedValue> values = analysis::argument_values(event);
   // A kernel event's first is its task's name.
@@ -170,6 +170,7 @@ class GraphWriter : public analysis::CallVisitor {
     if (event.thread->is_log()) return;
     // The call must not pass for a leaf.
     if (stack != nullptr) open(*stack, pending_[stack->index], stack->open.size());
+    append_process(*event.thread);
     append(fmt::format("CPU:{} [LOST {}EVENTS]\n", event.thread->lcore,
                        loss.count != 0 ? std::to_string(loss.count) + " " : ""));
   }
@@ -182,9 +183,15 @@ class GraphWriter : public analysis::CallVisitor {
       append(fmt::format("{:2})  => {}-{}\n", core, escaped(stack.task_name), stack.task));
     }
     if (depth == UINT32_MAX) depth = 0;
+    append_process(*stack.thread);
     append(fmt::format("{:2}) {:14}|  {:{}}{}{}\n", core, cell, "",
                        2 * std::min(depth, kDeepestIndent),
                        depth > kDeepestIndent ? fmt::format("[{}] ", depth) : "", text));
+  }
+
+  void append_process(const model::Thread& thread) {
+    if (!thread.process_label.empty())
+      append(fmt::format("{:<16} ", escaped(thread.process_label)));
   }
 
   void append(std::string_view text) {

@@ -7,21 +7,11 @@
 #include "output/common/buffer.hpp"
 #include "output/common/latency_words.hpp"
 #include "output/text/latency.hpp"
+#include "output/text/remote_calls.hpp"
 #include "output/text/table.hpp"
 
 namespace shmtrace::output {
 namespace {
-
-std::vector<std::string> statistics_row(std::string label, const model::Distribution& durations,
-                                        std::string last) {
-  const model::Statistics all = durations.statistics();
-  std::vector<std::string> row = {std::move(label), std::to_string(all.count)};
-  for (const std::uint64_t ns : {all.p50_ns, all.p90_ns, all.p99_ns, all.p999_ns, all.max_ns}) {
-    row.push_back(all.count != 0 ? in_us(ns) : "-");
-  }
-  row.push_back(std::move(last));
-  return row;
-}
 
 std::string stages_table(const analysis::Layer& layer) {
   Table table({"stage (us)", ">count", ">p50", ">p90", ">p99", ">p99.9", ">max", ">share"});
@@ -157,10 +147,22 @@ std::string open_text(const analysis::Latencies& latencies) {
 
 }  // namespace
 
+std::vector<std::string> statistics_row(std::string label, const model::Distribution& durations,
+                                        std::string last) {
+  const model::Statistics all = durations.statistics();
+  std::vector<std::string> row = {std::move(label), std::to_string(all.count)};
+  for (const std::uint64_t ns : {all.p50_ns, all.p90_ns, all.p99_ns, all.p999_ns, all.max_ns}) {
+    row.push_back(all.count != 0 ? in_us(ns) : "-");
+  }
+  row.push_back(std::move(last));
+  return row;
+}
+
 std::string latency_text(const analysis::Latencies& latencies, const LatencyView& view) {
   std::string text;
   const auto add = [&](const std::string& part) { text += (text.empty() ? "" : "\n") + part; };
   for (const analysis::Layer& layer : latencies.layers) add(layer_text(layer, latencies, view));
+  if (!latencies.remote.matchings.empty()) add(remote_calls_text(latencies.remote));
   for (const analysis::Timeline& timeline : latencies.slowest) {
     add(timeline_text(timeline, latencies));
   }

@@ -11,4 +11,9 @@ namespace shmtrace::output {
                                        const LatencyView& view);
 [[nodiscard]] std::string comparison_text(const analysis::Comparison& comparison);
 
+/// The label, the count, p50 to p99.9, the maximum, and `last`.
+[[nodiscard]] std::vector<std::string> statistics_row(std::string label,
+                                                      const model::Distribution& durations,
+                                                      std::string last);
+
 }  // namespace shmtrace::output

@@ -18,9 +18,8 @@ void add_object_columns(std::string& line, const Cells&... cells) {
 }  // namespace
 
 TextObjects::TextObjects(const core::Reader& reader)
-    : reader_(reader), owners_(reader.info(), [](const std::string& name) {
-        return name.empty() ? name : " " + escaped(name);
-      }) {}
+    : reader_(reader),
+      owners_([](const std::string& name) { return name.empty() ? name : " " + escaped(name); }) {}
 
 std::string TextObjects::heading() const {
   std::string line;

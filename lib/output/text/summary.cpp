@@ -31,6 +31,22 @@ std::string interrupts_text(const std::optional<tracefs::InterruptCounts>& count
   return fmt::format("\nInterrupts in {}:\n{}", format_duration(counts->duration_ns), table.text());
 }
 
+std::string processes_text(const analysis::TraceSummary& summary) {
+  Table table({"process", ">pid", "host", "state", "clock", ">offset (us)", ">error (us)",
+               ">drift (ppm)", "trace"});
+  for (std::size_t number = 0; number < summary.processes.size(); ++number) {
+    const model::TraceInfo& info = *summary.processes[number];
+    const model::Placement& placement = info.placement;
+    table.add(
+        {info.label_as(number), info.process.pid != 0 ? std::to_string(info.process.pid) : "-",
+         info.process.host.empty() ? "-" : info.process.host, std::string(name_of(info.state)),
+         std::string(name_of(placement.alignment)), microseconds(placement.offset_ns),
+         placement.error_ns ? in_us(*placement.error_ns) : "unknown",
+         fmt::format("{:.3f}", placement.drift_ppm), info.path});
+  }
+  return table.text();
+}
+
 std::string fields_text(const analysis::ListedTracepoint& tracepoint) {
   Table table({"", "", "", ""});
   for (const analysis::ListedField& field : tracepoint.fields) {
@@ -111,13 +127,15 @@ std::string summary_text(const analysis::TraceSummary& summary) {
     const auto time = [&](std::uint64_t tsc) {
       return account.kept != 0 ? microseconds(summary.scale.offset_ns(tsc)) : "-";
     };
-    table.add({thread_label(thread), thread.tid != 0 ? std::to_string(thread.tid) : "-",
-               thread.name, thread.cpu ? std::to_string(*thread.cpu) : "-",
-               std::to_string(account.written()), std::to_string(account.kept),
-               std::to_string(account.lost) + (account.has_uncounted_loss ? "+" : ""),
-               std::to_string(account.cleared), time(account.first_tsc), time(account.last_tsc)});
+    table.add(
+        {(thread.process_label.empty() ? "" : thread.process_label + " ") + thread_label(thread),
+         thread.tid != 0 ? std::to_string(thread.tid) : "-", thread.name,
+         thread.cpu ? std::to_string(*thread.cpu) : "-", std::to_string(account.written()),
+         std::to_string(account.kept),
+         std::to_string(account.lost) + (account.has_uncounted_loss ? "+" : ""),
+         std::to_string(account.cleared), time(account.first_tsc), time(account.last_tsc)});
   }
-  return head.text() + "\n" +
+  return (summary.processes.size() > 1 ? processes_text(summary) : head.text()) + "\n" +
          (summary.threads.empty() ? "No thread has written an event.\n" : table.text()) +
          interrupts_text(summary.interrupts);
 }

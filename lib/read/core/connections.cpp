@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/number_names.hpp"
-
 namespace shmtrace::core {
 namespace {
 
@@ -35,8 +33,10 @@ Connections::Connections(model::Source& source) {
   const auto& tracepoints = source.info().tracepoints;
   const auto submit = std::ranges::find(tracepoints, wire.submit, &catalog::Description::name);
   if (submit == tracepoints.end()) return;
-  const auto slot = model::find_number(*submit, wire.slot);
-  const auto opcode = model::find_number(*submit, wire.opcode);
+  model::Tracepoint described;
+  static_cast<catalog::Description&>(described) = *submit;
+  const auto slot = described.number_named(wire.slot);
+  const auto opcode = described.number_named(wire.opcode);
   if (!slot || !opcode) return;
   record_id_ = submit->id;
   slot_argument_ = *slot;

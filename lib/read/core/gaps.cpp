@@ -12,6 +12,7 @@ void Gaps::Ends::extend(const Ends& other) noexcept {
 Gaps::OfThread& Gaps::of(const model::Stream& stream) {
   if (stream.index >= threads_.size()) threads_.resize(stream.index + 1);
   threads_[stream.index].lcore = stream.lcore;
+  threads_[stream.index].process = stream.process;
   threads_[stream.index].is_met = true;
   return threads_[stream.index];
 }
@@ -21,7 +22,7 @@ void Gaps::introduce(std::uint16_t type, const model::Stream& stream) {
   OfThread& thread = of(stream);
   thread.types |= bit(type);
   for (std::size_t alike = type % 64; alike < types_.size(); alike += 64) {
-    types_[alike].ends.extend(thread.ends);
+    if (is_of(alike, stream.process)) types_[alike].ends.extend(thread.ends);
   }
 }
 
@@ -29,7 +30,7 @@ void Gaps::add(const model::Event& event) {
   if (event.kind == model::Kind::loss) {
     add_loss(*event.thread, event.loss());
   } else {
-    add_change(event.tsc, event.change());
+    add_change(event.thread->process, event.tsc, event.change());
   }
 }
 
@@ -41,7 +42,8 @@ void Gaps::add_thread_gap(OfThread& thread, const Ends& ends) {
 
 void Gaps::spread(const OfThread& thread) {
   for (std::size_t type = 0; type < types_.size(); ++type) {
-    if ((thread.types & bit(type)) != 0) types_[type].ends.extend(thread.ends);
+    if ((thread.types & bit(type)) != 0 && is_of(type, thread.process))
+      types_[type].ends.extend(thread.ends);
   }
 }
 
@@ -51,20 +53,22 @@ void Gaps::add_loss(const model::Stream& stream, const model::Loss& loss) {
   latest_end_ = std::max(latest_end_, loss.until);
   add_thread_gap(of(stream), ends);
   // Nothing says which types these threads had, or what these changes switched.
-  if (stream.kind == model::ThreadKind::unknown) of_unknown_threads_.extend(ends);
+  OfProcess& process = processes_[stream.process];
+  if (stream.kind == model::ThreadKind::unknown) process.of_unknown_threads.extend(ends);
   if (stream.kind == model::ThreadKind::changes || loss.kind == model::LossKind::ringless) {
-    all_cut_until_ = std::max(all_cut_until_, loss.until);
+    process.all_cut_until = std::max(process.all_cut_until, loss.until);
   }
 }
 
-void Gaps::add_change(std::uint64_t tsc, const model::Change& change) {
+void Gaps::add_change(std::uint32_t process, std::uint64_t tsc, const model::Change& change) {
   doubtful_types_ |= change.doubtful_types;
   latest_end_ = std::max(latest_end_, tsc);
   has_changes_ = true;
   const auto& lcores = change.scope.lcores;
   if (lcores == abi::kEverything.lcores) {
     for (std::size_t type = 0; type < types_.size(); ++type) {
-      if ((change.scope.types & abi::type_bit(schema_.types()[type].prefix)) != 0) {
+      if (is_of(type, process) &&
+          (change.scope.types & abi::type_bit(schema_.types()[type].prefix)) != 0) {
         types_[type].epoch = ++epoch_;
       }
     }
@@ -73,20 +77,21 @@ void Gaps::add_change(std::uint64_t tsc, const model::Change& change) {
   for (OfThread& thread : threads_) {
     const bool is_in_scope =
         ((lcores[thread.lcore / 64 % lcores.size()] >> (thread.lcore % 64)) & 1) != 0;
-    if (is_in_scope && thread.is_met && thread.lcore < abi::kMaxLcores)
+    if (is_in_scope && thread.process == process && thread.is_met && thread.lcore < abi::kMaxLcores)
       add_thread_gap(thread, {tsc, tsc});
   }
 }
 
 Cut Gaps::judge_slowly(std::uint16_t type, const Birth& birth) const noexcept {
   const OfType& of_type = types_[type];
+  const OfProcess& process = processes_[schema_.process_of(type)];
   if (threads_[birth.stream].epoch > birth.epoch || of_type.epoch > birth.epoch ||
-      birth.tsc < all_cut_until_) {
+      birth.tsc < process.all_cut_until) {
     return Cut::yes;
   }
   if (!of_type.migrates) return Cut::no;
   Ends ends = of_type.ends;
-  ends.extend(of_unknown_threads_);
+  ends.extend(process.of_unknown_threads);
   if (birth.tsc < ends.but_wraps) return Cut::yes;
   return birth.tsc < ends.any ? Cut::by_wrap : Cut::no;
 }

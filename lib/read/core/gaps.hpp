@@ -31,7 +31,8 @@ enum class Cut : std::uint8_t {
 /// looked at, so a gap costs the same however many are in flight.
 class Gaps {
  public:
-  explicit Gaps(const model::Schema& schema) : schema_(schema) {}
+  explicit Gaps(const model::Schema& schema)
+      : schema_(schema), processes_(schema.process_count()) {}
 
   /// Takes a loss or a change.
   void add(const model::Event& event);
@@ -76,6 +77,7 @@ class Gaps {
     std::uint64_t types = 0;
     Ends ends;
     bool is_met = false;
+    std::uint32_t process = 0;
   };
   struct OfType {
     std::uint32_t epoch = 0;
@@ -83,22 +85,30 @@ class Gaps {
     Ends ends;
   };
 
+  /// A gap in one process cuts nothing in another.
+  struct OfProcess {
+    Ends of_unknown_threads;
+    std::uint64_t all_cut_until = 0;
+  };
+
+  [[nodiscard]] bool is_of(std::size_t type, std::uint32_t process) const {
+    return schema_.process_of(static_cast<std::uint16_t>(type)) == process;
+  }
   /// Types that share a bit share their threads, which can only cut more.
   static std::uint64_t bit(std::size_t type) noexcept { return std::uint64_t{1} << (type % 64); }
   OfThread& of(const model::Stream& stream);
   void introduce(std::uint16_t type, const model::Stream& stream);
   void spread(const OfThread& thread);
   void add_loss(const model::Stream& stream, const model::Loss& loss);
-  void add_change(std::uint64_t tsc, const model::Change& change);
+  void add_change(std::uint32_t process, std::uint64_t tsc, const model::Change& change);
   void add_thread_gap(OfThread& thread, const Ends& ends);
   [[nodiscard]] Cut judge_slowly(std::uint16_t type, const Birth& birth) const noexcept;
 
   const model::Schema& schema_;
+  std::vector<OfProcess> processes_;
   std::vector<OfThread> threads_;
   std::vector<OfType> types_;
   std::uint32_t epoch_ = 0;  ///< Counts gaps.
-  Ends of_unknown_threads_;
-  std::uint64_t all_cut_until_ = 0;
   std::uint64_t latest_end_ = 0;
   bool has_changes_ = false;
   std::uint64_t doubtful_types_ = 0;

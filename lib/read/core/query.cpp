@@ -8,6 +8,13 @@
 namespace shmtrace::core {
 
 ObjectKey ObjectKey::parse(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  if (const auto process = parse_unsigned(text.substr(0, colon));
+      process && *process <= UINT32_MAX && colon < text.size() - 1) {
+    ObjectKey key = parse(text.substr(colon + 1));
+    key.process = static_cast<std::uint32_t>(*process);
+    return key;
+  }
   const bool is_handle = text.find('@') == 1;
   const auto value =
       parse_unsigned(text.substr(std::min<std::size_t>(is_handle ? 2 : 1, text.size())));
@@ -19,7 +26,8 @@ ObjectKey ObjectKey::parse(std::string_view text) {
 }
 
 std::string ObjectKey::text() const {
-  return prefix + ((is_handle ? "@" : "") + std::to_string(value));
+  return (process != 0 ? std::to_string(process) + ":" : "") + prefix +
+         ((is_handle ? "@" : "") + std::to_string(value));
 }
 
 }  // namespace shmtrace::core

@@ -15,19 +15,21 @@ namespace shmtrace::core {
 /// Objects in flight at one time. Past it old ones are evicted, and count as cut.
 inline constexpr std::size_t kDefaultMaxObjects = std::size_t{1} << 18;
 
-/// An id (r2128) or a handle (r@8168586). Several objects may answer to one: types can share a
-/// letter, and begins a tick.
+/// An id (r2128) or a handle (r@8168586), after "1:" in process 1. Several objects may answer to
+/// one: types can share a letter, and begins a tick.
 struct ObjectKey {
   char prefix = 0;
   bool is_handle = false;
   std::uint64_t value = 0;  ///< Its number, or the tick of its begin.
+  std::uint32_t process = 0;
 
   /// Throws UsageError.
   [[nodiscard]] static ObjectKey parse(std::string_view text);
   [[nodiscard]] std::string text() const;
   [[nodiscard]] bool names(model::ObjectId id, std::uint64_t begin_tsc,
                            const model::Schema& schema) const noexcept {
-    return (is_handle ? begin_tsc : id.number()) == value && schema.prefix_of(id.type()) == prefix;
+    return (is_handle ? schema.own_tsc(id.type(), begin_tsc) : id.number()) == value &&
+           schema.prefix_of(id.type()) == prefix && schema.process_of(id.type()) == process;
   }
 };
 

@@ -72,7 +72,8 @@ Reader::Reader(model::LiveSource& source, const Query& query, Follow, model::Lif
 void Reader::open_lanes() {
   Position& position = *position_;
   position.tracker.holds_work = std::bind_front(&Shared::holds_work, shared_.get());
-  if (traces().sources().size() != 1 || schema().has_scopes() || schema().has_waits())
+  if (traces().sources().size() != 1 || schema().has_remote_parents() || schema().has_scopes() ||
+      schema().has_waits())
     return position.merge.start();
   outline_ = outline_for_seeking(traces(), schema(), query().effort);
   // A second look may run beside the first, so it leaves the index alone if there is one.

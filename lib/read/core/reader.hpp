@@ -78,7 +78,7 @@ class Reader {
     TraceSet traces;
     Query query;
     model::Schema schema;
-    Streams streams;
+    Streams streams{schema};
 
     /// As Tracker::holds_work. It reads the process's lanes up to the first such step.
     [[nodiscard]] bool holds_work(std::uint32_t process);

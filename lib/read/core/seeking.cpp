@@ -182,7 +182,9 @@ class Seeker {
 const model::Outline* outline_for_seeking(const TraceSet& traces, const model::Schema& schema,
                                           const Effort& effort) {
   // Scopes and waits hang on more of the past than the objects in flight.
-  if (traces.sources().size() != 1 || schema.has_scopes() || schema.has_waits()) return nullptr;
+  if (traces.sources().size() != 1 || schema.has_remote_parents() || schema.has_scopes() ||
+      schema.has_waits())
+    return nullptr;
   return outline_of(traces.first(), effort);
 }
 

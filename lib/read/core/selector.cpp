@@ -16,7 +16,7 @@ Selector::Selector(const TraceSet& traces, const model::Schema& schema, const Qu
   }
   if (query.filter) {
     filter::check(*query.filter, schema.nameable(), filter::Side::reader);
-    owner_names_.emplace(info_);
+    owner_names_.emplace();
   }
   if (query.object) family_ = family ? std::move(*family) : Family(*query.object);
 }
@@ -42,7 +42,7 @@ void Selector::place(std::uint32_t lcore, std::uint32_t cpu) {
 void Selector::meet(const std::deque<model::Stream>& streams) {
   for (; query_.lcores && streams_met_ < streams.size(); ++streams_met_) {
     const model::Stream& thread = streams[streams_met_];
-    const std::optional<std::uint32_t> cpu = info_.cpu_of(thread);
+    const std::optional<std::uint32_t> cpu = schema_.info_of(thread.process).cpu_of(thread);
     if (cpu && thread.is_application()) place(thread.lcore, *cpu);
   }
 }
@@ -83,19 +83,21 @@ bool Selector::holds(const abi::Program& program, const abi::Instruction& instru
     case vm::Field::lcore:
       return number(thread.lcore);
     case vm::Field::cpu:
-      return number(info_.cpu_of(thread).value_or(thread.lcore));
+      return number(event.tracepoint->trace->cpu_of(thread).value_or(thread.lcore));
     case vm::Field::tid:
       return number(is_kernel ? event.owner : thread.tid);
     case vm::Field::comm:
       return text(is_kernel ? event.text(0) : thread.name);
     case vm::Field::owner:
       if (event.kind != model::Kind::tracepoint) return text("");
-      return text(owner_names_->get(
-          event, [&](const model::Event& each) { return owner_name(info_, each); }));
+      return text(
+          owner_names_->get(event, [&](const model::Event& each) { return owner_name(each); }));
     case vm::Field::id:
       return text(event.id ? schema_.name_of(event.id) : "");
     case vm::Field::log_text:
       return text(model::log_text(event));
+    case vm::Field::process:
+      return number(thread.process);
     case vm::Field::age:
       return event.has_age() && number(scale_.ns(event.age_ticks()));
   }

@@ -7,20 +7,27 @@
 #include <map>
 
 #include "base/bytes.hpp"
-#include "model/event.hpp"
+#include "model/schema.hpp"
 
 namespace shmtrace::core {
 
 /// Addresses are stable, and a Stream's index is its place here.
 class Streams {
  public:
+  Streams() = default;
+  /// The threads of several processes get their labels from `schema`.
+  explicit Streams(const model::Schema& schema) : schema_(&schema) {}
+
   /// `lane` counts through all processes.
   const model::Stream& of(const model::Thread& thread, std::uint32_t process, std::uint32_t lane) {
     const Key key{lane, thread.generation};
     if (const auto found = by_lane_.find(key); found != by_lane_.end()) return *found->second;
     if (before_growth) before_growth();
     const auto index = static_cast<std::uint32_t>(all_.size());
-    return *(by_lane_[key] = &all_.emplace_back(model::Stream{thread, index, lane, process}));
+    model::Stream& added = all_.emplace_back(model::Stream{thread, index, lane});
+    added.process = process;
+    if (schema_ != nullptr) added.process_label = schema_->label_of(process);
+    return *(by_lane_[key] = &added);
   }
   [[nodiscard]] const std::deque<model::Stream>& all() const noexcept { return all_; }
 
@@ -42,6 +49,7 @@ class Streams {
   std::function<void()> before_growth;
 
  private:
+  const model::Schema* schema_ = nullptr;
   using Key = std::pair<std::uint32_t, std::uint64_t>;
 
   std::deque<model::Stream> all_;

@@ -312,10 +312,10 @@ const Tracker::Entry* Tracker::find_related(Event& event) {
 [[gnu::noinline]] const Tracker::Entry* Tracker::find_parent_by_context(const Event& event) {
   const std::uint64_t context = event.number(event.tracepoint->context_argument.value_or(0));
   const Entry* parent = nullptr;
-  for (const OfType& type : types_) {
-    const Entry* entry = type.addresses.find(context);
+  for (std::size_t type = 0; type < types_.size(); ++type) {
+    if (schema_.process_of(static_cast<std::uint16_t>(type)) != event.tracepoint->process) continue;
+    const Entry* entry = types_[type].addresses.find(context);
     if (entry == nullptr || !can_be_parent(*entry)) continue;
-    if (entry->first->process != event.tracepoint->process) continue;
     // Where several layers use one address, the innermost is the one that began last.
     if (parent == nullptr || entry->begin_tsc >= parent->begin_tsc) parent = entry;
   }
@@ -331,6 +331,7 @@ void Tracker::track_event(Event& event) {
   if (tracepoint.type == model::kNoType || !event.has_object) return;
   gaps_.meet(tracepoint.type, *event.thread);
   if (tracepoint.role != Role::begins) return go_on(event, types_[tracepoint.type]);
+  if (tracepoint.seeks_remote_parent && parent == nullptr) parent = find_remote_parent(event);
   if (tracepoint.begins_by_rules && event.has_arguments()) return begin_by_rules(event, parent);
   begin(event, types_[tracepoint.type], parent);
 }
@@ -367,6 +368,7 @@ template <bool kHasLinks>
     batch.others.push_back(&event);
     if (event.kind < model::Kind::change) continue;
     gaps_.add(event);
+    if (event.kind == model::Kind::loss) remote_parents_.take_loss(event);
     has_met_gap_ = cold_since_ != 0 && gaps_.latest_end() >= cold_since_;
   }
   batch.latest_tsc = latest_tsc;
@@ -381,6 +383,7 @@ void Tracker::track(model::Batch& batch) {
 }
 
 void Tracker::finish(model::Batch& batch) {
+  remote_parents_.report(problems_);
   batch.events.clear();
   start_batch(batch);
   for (Entry& entry : entries_) {

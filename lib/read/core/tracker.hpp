@@ -15,6 +15,7 @@
 #include "read/core/gaps.hpp"
 #include "read/core/pending_waits.hpp"
 #include "read/core/query.hpp"
+#include "read/core/remote_parents.hpp"
 #include "read/core/scopes.hpp"
 #include "read/core/split_parents.hpp"
 
@@ -184,6 +185,10 @@ class Tracker {
   [[nodiscard]] bool agrees_with(Tracker& earlier, std::vector<Entry*>& dormant) const;
 
   Entry& take_entry();
+  // In remote_parents.cpp.
+  [[nodiscard]] const Entry* find_remote_parent(const model::Event& event);
+  [[nodiscard]] const Entry* find_joined_parent(const model::Event& event) const;
+
   Entry& start_life(model::Event& event);
   Entry& start_headless(model::Event& event);
   void close(Entry& entry, model::Outcome outcome, const model::Event& event);
@@ -200,6 +205,7 @@ class Tracker {
   Labeller labeller_;
   bool has_costly_parts_;
   Gaps gaps_;
+  RemoteParents remote_parents_{schema_};
   ScopeStacks scopes_;
   PendingWaits pending_waits_;
   SplitParents splits_;

@@ -78,7 +78,19 @@ std::unique_ptr<model::Source> with_kernel_trace(std::unique_ptr<model::Source> 
 }
 
 std::unique_ptr<model::Source> complete_still(Opened opened, const OpenOptions& options) {
+  if (opened.live) opened = {model::freeze(*opened.live), nullptr};
   return with_kernel_trace(with_inferred_gaps(std::move(opened), options.ends), options);
+}
+
+void require_one_process(const model::Source& first, std::size_t processes) {
+  if (processes == 1) return;
+  throw Error(first.info().path + " holds " + std::to_string(processes) +
+              " processes, and this reads only one");
+}
+
+std::unique_ptr<model::Source> only_process(std::vector<std::unique_ptr<model::Source>> sources) {
+  require_one_process(*sources[0], sources.size());
+  return std::move(sources[0]);
 }
 
 }  // namespace
@@ -93,27 +105,40 @@ bool is_binary_trace(const File& file) { return formats::find_binary(file) != nu
 
 std::unique_ptr<model::Source> open_trace(const std::string& path, model::Problems& problems,
                                           const OpenOptions& options) {
-  const std::string identity = path != "-" ? identity_of(path) : "";
-  auto source = open_trace(open_main(path, problems, options), problems, options);
-  // A mapped file changes without a new time, so a segment must have been left by its writer.
-  const model::TraceInfo& info = source->info();
-  if (!identity.empty() && identity == identity_of(path) && options.kernel_trace.empty() &&
-      !info.is_live()) {
-    source->identity = identity + " " + options.ends;
-  }
-  return source;
+  return only_process(open_processes(path, problems, options));
 }
 
 std::unique_ptr<model::Source> open_trace(File content, model::Problems& problems,
                                           const OpenOptions& options) {
+  return only_process(open_processes(std::move(content), problems, options));
+}
+
+std::vector<std::unique_ptr<model::Source>> open_processes(const std::string& path,
+                                                           model::Problems& problems,
+                                                           const OpenOptions& options) {
+  const std::string identity = path != "-" ? identity_of(path) : "";
+  auto sources = open_processes(open_main(path, problems, options), problems, options);
+  // A mapped file changes without a new time, so a segment must have been left by its writer.
+  if (!identity.empty() && identity == identity_of(path) && options.kernel_trace.empty() &&
+      sources.size() == 1 && !sources[0]->info().is_live()) {
+    sources[0]->identity = identity + " " + options.ends;
+  }
+  return sources;
+}
+
+std::vector<std::unique_ptr<model::Source>> open_processes(File content, model::Problems& problems,
+                                                           const OpenOptions& options) {
   Opened opened = open_any(std::move(content), problems, options);
-  if (opened.live) opened = {model::freeze(*opened.live), nullptr};
-  return complete_still(std::move(opened), options);
+  std::vector<std::unique_ptr<model::Source>> sources = std::move(opened.others);
+  for (auto& other : sources) other = with_inferred_gaps({std::move(other), nullptr}, options.ends);
+  sources.insert(sources.begin(), complete_still(std::move(opened), options));
+  return sources;
 }
 
 std::unique_ptr<model::LiveSource> open_live(const std::string& path, model::Problems& problems,
                                              const OpenOptions& options) {
   Opened opened = open_any(open_main(path, problems, options), problems, options);
+  require_one_process(opened.source(), opened.others.size() + 1);
   if (!opened.live) return std::make_unique<Ended>(complete_still(std::move(opened), options));
   if (options.kernel_trace.empty()) return std::move(opened.live);
   throw UsageError(

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/file.hpp"
 #include "formats/ftrace/text/clock_options.hpp"
@@ -17,16 +18,21 @@ struct OpenOptions {
   ftrace::ClockOptions kernel_clock = {};
 };
 
-/// A source that no longer changes: a live segment's rings are copied first. `path` is as for
-/// open_unpacked(). Throws Error if it is no trace.
+/// A source for each process in the file. None changes any more: a live segment's rings are copied
+/// first. `path` is as for open_unpacked(). Throws Error if it is no trace.
+[[nodiscard]] std::vector<std::unique_ptr<model::Source>> open_processes(
+    const std::string& path, model::Problems& problems, const OpenOptions& options = {});
+/// The same for a file of one process.
 [[nodiscard]] std::unique_ptr<model::Source> open_trace(const std::string& path,
                                                         model::Problems& problems,
                                                         const OpenOptions& options = {});
 
-/// The two halves of that, for a caller that looks at the content first.
+/// The two halves of those, for a caller that looks at the content first.
 [[nodiscard]] File open_content(const std::string& path, model::Problems& problems);
 [[nodiscard]] std::unique_ptr<model::Source> open_trace(File content, model::Problems& problems,
                                                         const OpenOptions& options = {});
+[[nodiscard]] std::vector<std::unique_ptr<model::Source>> open_processes(
+    File content, model::Problems& problems, const OpenOptions& options = {});
 [[nodiscard]] bool is_binary_trace(const File& content);
 
 /// A segment to read as it is written. One whose writer is gone ends at the first refresh.

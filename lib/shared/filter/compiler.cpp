@@ -29,7 +29,7 @@ struct CommonField {
   Type type;
 };
 
-constexpr std::array<CommonField, 12> kCommonFields = {{
+constexpr std::array<CommonField, 13> kCommonFields = {{
     {"owner", vm::Field::owner, Type::string},
     {"size", vm::Field::size, Type::unsigned_integer},
     {"object", vm::Field::object, Type::pointer},
@@ -41,6 +41,7 @@ constexpr std::array<CommonField, 12> kCommonFields = {{
     {"COMM", vm::Field::comm, Type::string},
     {"common_pid", vm::Field::tid, Type::unsigned_integer},
     {"id", vm::Field::id, Type::string},
+    {"process", vm::Field::process, Type::unsigned_integer},
     {"age", vm::Field::age, Type::unsigned_integer},
 }};
 
@@ -220,7 +221,8 @@ std::optional<Binding> bind(const Expression& expression, const Term& term,
 UsageError unknown_field(const Expression& expression, const Term& term,
                          const std::vector<std::vector<Field>>& tables) {
   const std::string_view name = expression.text(term.field);
-  if (name == "name" || name == "group" || name == "id" || name == "age" || name == "text") {
+  if (name == "name" || name == "group" || name == "id" || name == "age" || name == "process" ||
+      name == "text") {
     return expression.error_at(
         term.field.offset,
         in_quotes(name) + " is known only when reading; use " + spelled(Setting::filter));

@@ -21,6 +21,7 @@ enum class Field : std::uint8_t {
   id,        ///< Only when reading.
   age,       ///< Only when reading.
   log_text,  ///< Only when reading.
+  process,   ///< Only when reading.
 };
 
 enum class Type : std::uint8_t { unsigned_integer, signed_integer, floating, text };

@@ -35,7 +35,7 @@ std::vector<Fate> fates_in(model::Source& trace) {
       fates.push_back({reader.schema().prefix_of(life->type()), life->address, life->begin_tsc,
                        life->ticks(), life->outcome,
                        life->parent ? reader.schema().name_of(life->parent) : "",
-                       owned.tracepoint != nullptr ? owner_name(reader.info(), owned) : ""});
+                       owned.tracepoint != nullptr ? owner_name(owned) : ""});
     }
   }
   return fates;
@@ -133,7 +133,7 @@ TEST(Truth, ALossIsMentionedEvenIfItCutNothing) {
   IoTrace trace;
   trace.loss(0, {.until = 10, .count = 77});
   trace.request(0, 10, 20);
-  EXPECT_THAT(output::latency_remarks(analysis::measure_latency(trace), trace.info()),
+  EXPECT_THAT(output::latency_remarks(analysis::measure_latency(trace), trace),
               ElementsAre(HasSubstr("lost 77 events")));
   EXPECT_EQ(analysis::find_stalls(trace).lost_events, 77U);
 }

@@ -90,7 +90,8 @@ TEST_F(Stalls, HeartbeatNamesWhatWasBeingHandledAndWhatWaited) {
   event(0, 900'000, req_done, {1});
   save("a.trace");
   const Json document = tool_json({"stalls", "-f", "a.trace"});
-  EXPECT_EQ(document["stalls"], Json::parse(R"([{"kind":"stall","lcore":0,"thread":"","tid":1000,
+  EXPECT_EQ(document["stalls"],
+            Json::parse(R"([{"kind":"stall","process":0,"lcore":0,"thread":"","tid":1000,
       "cpu":null,"start_tsc":1000,"end_tsc":71000,"start_ns":1000,"duration_ns":70000,
       "last_event":"BDEV_START","handling":"i0","handling_handle":"i@1040",
       "delayed":["r0","r2","i0"],"delayed_handles":["r@100","r@1030","i@1040"],"delayed_count":3,

@@ -170,7 +170,7 @@ TEST_F(SegmentDamage, MissingEmptyAndForeignFilesAreNamed) {
   write_file("foreign", std::string(5000, '\x7f'));
   for (const auto& [path, message] :
        {std::pair("missing", "cannot open missing: No such file"), std::pair("empty", "is empty"),
-        std::pair("foreign", "is not a trace"), std::pair(".", "is a directory")}) {
+        std::pair("foreign", "is not a trace"), std::pair(".", "none of the files is a trace")}) {
     const Result result = tool({"-f", path});
     EXPECT_EQ(result.status, 1);
     EXPECT_THAT(result.err, HasSubstr(message));

@@ -3,5 +3,5 @@ target_include_directories(test_spdk_writer PUBLIC ${PROJECT_SOURCE_DIR}/test)
 target_link_libraries(test_spdk_writer PUBLIC shmtrace_all_layers)
 
 shmtrace_test(spdk
-  SOURCES corpus_test.cpp gaps_test.cpp layouts_test.cpp live_test.cpp names_test.cpp
+  SOURCES corpus_test.cpp gaps_test.cpp join_test.cpp layouts_test.cpp live_test.cpp names_test.cpp
   LIBRARIES test_spdk_writer)

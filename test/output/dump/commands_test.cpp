@@ -172,7 +172,7 @@ TEST_F(Commands, EachMistakeGetsOneMessageAndItsStatus) {
       {{"snapshot", "-f", "a.trace"}, 2, "--output is required"},
       {{"-f", "a.trace", "--id", "r9"}, 1, "has no object r9"},
       {{"-f", "missing"}, 1, "missing: No such file"},
-      {{"info", "-f", "."}, 1, "directory"},
+      {{"info", "-f", segments()}, 1, "a folder that holds no trace"},
       {{"-s", "app", "-p", "1"}, 1, R"(no segment named "app" of process 1)"},
       {{}, 1, "name a file with -f"}};
   for (const auto& [words, status, message] : cases) {

@@ -112,7 +112,7 @@ TEST_F(Packed, SaysWhyThereIsNoTraceToRead) {
   expect_refusal("gzip <t >p && truncate -s 12 p && shmtrace -f p", "cannot unpack");
   expect_refusal("echo hello | gzip | shmtrace -f -", "is not a trace");
   expect_refusal("shmtrace -f - </dev/null", "is empty");
-  expect_refusal("shmtrace -f .", "is a directory");
+  expect_refusal("mkdir bare && shmtrace -f bare", "is a folder that holds no trace");
   expect_refusal("shmtrace -f missing", "No such file");
 }
 
