@@ -44,4 +44,14 @@ std::unique_ptr<model::LiveSource> KernelFlags::add_to(std::unique_ptr<model::Li
   return tracefs::add_kernel_lanes(std::move(source), std::move(session_));
 }
 
+std::unique_ptr<model::LiveSource> KernelFlags::add_to_one_of_many(
+    std::unique_ptr<model::LiveSource> source) {
+  if (!is_wanted_) return source;
+  if (!shared_) {
+    prepare(source->problems());
+    shared_ = std::make_shared<tracefs::SharedKernel>(std::move(session_));
+  }
+  return shared_->add_to(std::move(source));
+}
+
 }  // namespace shmtrace::app

@@ -10,7 +10,8 @@
 
 namespace shmtrace::tracefs {
 class Session;
-}
+class SharedKernel;
+}  // namespace shmtrace::tracefs
 
 namespace shmtrace::app {
 
@@ -27,6 +28,9 @@ class KernelFlags {
   /// Each lane can be read once. The kernel's settings are put back when the result is destroyed.
   [[nodiscard]] std::unique_ptr<model::LiveSource> add_to(
       std::unique_ptr<model::LiveSource> source);
+  /// The same for each of several processes, as tracefs::SharedKernel has it.
+  [[nodiscard]] std::unique_ptr<model::LiveSource> add_to_one_of_many(
+      std::unique_ptr<model::LiveSource> source);
 
  private:
   bool is_wanted_ = false;
@@ -35,6 +39,7 @@ class KernelFlags {
   std::vector<std::string> graph_functions_;
   std::uint64_t buffer_bytes_ = 0;
   std::shared_ptr<tracefs::Session> session_;
+  std::shared_ptr<tracefs::SharedKernel> shared_;
 };
 
 }  // namespace shmtrace::app

@@ -1,5 +1,7 @@
 #include "common/program.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
@@ -73,6 +75,13 @@ void catch_stop_signals() {
 
 int stop_signal() noexcept { return caught_signal; }
 bool is_stop_from_terminal() noexcept { return caught_code == SI_KERNEL; }
+
+void allow_many_files() noexcept {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 void declare_segment_flags(Flags& flags, input::Wanted& wanted) {
   flags.text("-s,--name", "NAME", wanted.name, "The application's name");

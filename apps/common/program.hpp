@@ -35,6 +35,9 @@ void catch_stop_signals();
 /// Whether it came from a key, and so went to the whole process group.
 [[nodiscard]] bool is_stop_from_terminal() noexcept;
 
+/// Raises the limit on open files as far as it goes, since each process of a set takes one.
+void allow_many_files() noexcept;
+
 /// -s, -p and -i.
 void declare_segment_flags(Flags& flags, input::Wanted& wanted);
 

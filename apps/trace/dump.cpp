@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "output/dump/dump.hpp"
 
 #include <poll.h>
@@ -36,8 +38,13 @@ class Dump : public Command {
     if (is_json_) options_.form = output::Form::json;
     if (is_jsonl_) options_.form = output::Form::jsonl;
     if (!follows_) return dump(trace_.open(problems));
-    const auto live = trace_.reading.open_live(trace_.choice.path(problems), problems);
-    return live->info().is_live() ? follow(*live) : dump(*live);
+    const std::vector<std::string> paths = trace_.choice.running_paths(problems);
+    auto sources = trace_.reading.open_all_live(paths, problems);
+    if (std::ranges::any_of(sources, [](const auto& each) { return each->info().is_live(); }))
+      return follow(sources);
+    if (sources.empty()) return dump(trace_.open(problems));
+    return dump(trace_.reading.make_set(
+        {std::make_move_iterator(sources.begin()), std::make_move_iterator(sources.end())}));
   }
 
  private:
@@ -52,9 +59,12 @@ class Dump : public Command {
     return kSuccess;
   }
 
-  int follow(model::LiveSource& source) {
+  int follow(const std::vector<std::unique_ptr<model::LiveSource>>& sources) {
     catch_stop_signals();
-    core::Reader reader(source, trace_.query(), core::Reader::Follow());
+    std::vector<model::LiveSource*> followed;
+    followed.reserve(sources.size());
+    for (const auto& source : sources) followed.push_back(source.get());
+    core::Reader reader(followed, trace_.query(), core::Reader::Follow());
     output::follow(reader, options_, output::print,
                    [] { return stop_signal() != 0 || is_output_closed(); });
     return kSuccess;

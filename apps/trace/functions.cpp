@@ -65,17 +65,21 @@ class Functions : public Command {
 
   int run(model::Problems& problems) override {
     const abi::FunctionFilter filter = control::make_function_filter(choice_);
-    if (action_ == "on") return switch_on(filter, problems);
+    if (action_ == "on") {
+      return steer_each(trace_, problems,
+                        [&](const std::string& path) { switch_on(filter, path, problems); });
+    }
     if (filter.checksum != control::make_function_filter({}).checksum) {
       throw UsageError("--root, --only, --skip and --max-depth go with `shmtrace functions on`");
     }
     if (action_ == "off") {
-      const auto controller = take_hooks(trace_, problems);
-      controller->panel().log_change({}, "functions off");
-      control::stop_function_tracer(controller->head());
-      return kSuccess;
+      return steer_each(trace_, problems, [](const std::string& path) {
+        const auto controller = take_hooks(path);
+        controller->panel().log_change({}, "functions off");
+        control::stop_function_tracer(controller->head());
+      });
     }
-    const auto source = open(problems);
+    const auto source = open(trace_.path(problems), problems);
     if (action_ == "list") {
       list(instrumented(source->info(), problems));
     } else {
@@ -85,8 +89,9 @@ class Functions : public Command {
   }
 
  private:
-  [[nodiscard]] std::unique_ptr<model::Source> open(model::Problems& problems) const {
-    auto source = input::open_live(trace_.path(problems), problems);
+  [[nodiscard]] std::unique_ptr<model::Source> open(const std::string& path,
+                                                    model::Problems& problems) const {
+    auto source = input::open_live(path, problems);
     source->info().symbol_directory = symbol_directory_;
     if (model::tracers_of(source->info()).settings.has_hooks != 0) return source;
     throw Error(source->info().path + " is of a process without function hooks; " +
@@ -104,14 +109,14 @@ class Functions : public Command {
     return modules;
   }
 
-  int switch_on(const abi::FunctionFilter& filter, model::Problems& problems) {
+  void switch_on(const abi::FunctionFilter& filter, const std::string& path,
+                 model::Problems& problems) {
     // Before the lock is taken, since reading symbols may take long.
-    const Modules modules = instrumented(open(problems)->info(), problems);
+    const Modules modules = instrumented(open(path, problems)->info(), problems);
     if (has_all_names_ && !is_future_) require_matches(filter, modules);
-    const auto controller = take_hooks(trace_, problems);
+    const auto controller = take_hooks(path);
     controller->panel().log_change({}, command_of(filter));
     control::start_function_tracer(controller->head(), filter);
-    return kSuccess;
   }
 
   void list(const Modules& modules) const {

@@ -14,9 +14,8 @@ inline constexpr std::string_view kHowToAddHooks =
     "libshmtrace-functions.so";
 
 /// As take_control(), for a process that has the hooks.
-[[nodiscard]] inline std::unique_ptr<segment::Controller> take_hooks(const TraceChoice& choice,
-                                                                     model::Problems& problems) {
-  auto controller = take_control(choice, problems);
+[[nodiscard]] inline std::unique_ptr<segment::Controller> take_hooks(const std::string& path) {
+  auto controller = take_control(path);
   if (abi::shared(controller->head().control.settings.functions.has_hooks).load() == 0) {
     throw Error("that process has no function hooks; " + std::string(kHowToAddHooks));
   }

@@ -1,7 +1,5 @@
 #include "capture/record/snapshot.hpp"
 
-#include <optional>
-
 #include "common/saving.hpp"
 #include "common/summary.hpp"
 #include "read/core/reader.hpp"
@@ -23,16 +21,18 @@ class Snapshot : public Command {
   }
 
   int run(model::Problems& problems) override {
-    const std::string path = trace_.choice.path(problems);
-    const auto source = trace_.reading.open(path, problems);
+    // A selection needs one timeline. Without one, each process stays on its own clock.
+    const std::vector<std::string> paths = trace_.choice.paths(problems);
+    const set::OpenSet traces = trace_.query().is_everything()
+                                    ? trace_.reading.open_unaligned(paths, problems)
+                                    : trace_.reading.open_set(paths, problems);
     // Refuses a wrong selection before anything goes down a pipe.
-    if (!trace_.query().is_everything()) core::Reader check(*source, trace_.query());
-    std::optional<recording::Writer> writer;
-    save_as(output_, [&](File file) {
-      capture::save(*source, trace_.query(), writer.emplace(std::move(file), source->info()));
-    });
-    if (!is_quiet_) print_error(summarise(*writer, output_));
-    if (writer->accounts().total().written() == 0) warn_of_no_events(source->info());
+    if (!trace_.query().is_everything()) core::Reader check(traces, trace_.query());
+    std::deque<recording::Writer> writers;
+    save_as(output_,
+            [&](File file) { writers = capture::save(traces, trace_.query(), std::move(file)); });
+    if (!is_quiet_) print_error(summarise(writers, output_));
+    if (total_of(writers).written() == 0) warn_of_no_events(traces.first().info());
     return kSuccess;
   }
 

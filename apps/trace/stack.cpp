@@ -34,10 +34,12 @@ class Stack : public Command {
       action_ == "reset" ? tracefs::reset_stack_tracer()
                          : tracefs::set_stack_tracer(action_ == "on");
     } else {
-      const auto controller = take_hooks(trace_.choice, problems);
-      controller->panel().log_change({}, "stack " + action_);
-      action_ == "reset" ? control::reset_stack_tracer(controller->head())
-                         : control::set_stack_tracer(controller->head(), action_ == "on");
+      return steer_each(trace_.choice, problems, [&](const std::string& path) {
+        const auto controller = take_hooks(path);
+        controller->panel().log_change({}, "stack " + action_);
+        action_ == "reset" ? control::reset_stack_tracer(controller->head())
+                           : control::set_stack_tracer(controller->head(), action_ == "on");
+      });
     }
     return kSuccess;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "formats/segment/controller.hpp"
@@ -8,9 +9,13 @@
 
 namespace shmtrace::app {
 
-/// Locks the chosen process's control area. Throws Error, saying why, if it cannot be steered.
-[[nodiscard]] std::unique_ptr<segment::Controller> take_control(const TraceChoice& choice,
-                                                                model::Problems& problems);
+/// Locks a process's control area. Throws Error, saying why, if it cannot be steered.
+[[nodiscard]] std::unique_ptr<segment::Controller> take_control(const std::string& path);
+
+/// Calls `steer` with the path of each chosen process. One that refuses is named, and the others
+/// are still changed. Returns the exit status, or throws what the first threw if all refuse.
+[[nodiscard]] int steer_each(const TraceChoice& choice, model::Problems& problems,
+                             const std::function<void(const std::string&)>& steer);
 
 /// A command that changes a running process.
 class Steering : public Command {
@@ -20,8 +25,8 @@ class Steering : public Command {
     declare_own(flags);
   }
   int run(model::Problems& problems) final {
-    steer(*take_control(choice_, problems));
-    return kSuccess;
+    return steer_each(choice_, problems,
+                      [&](const std::string& path) { steer(*take_control(path)); });
   }
 
  private:

@@ -67,6 +67,16 @@ std::string TraceChoice::path(model::Problems& problems) const {
                    " names " + std::to_string(all.size()));
 }
 
+std::vector<std::string> TraceChoice::running_paths(model::Problems& problems) const {
+  if (!wants_all_ || names_file()) return paths(problems);
+  std::vector<std::string> running;
+  for (const input::Segment& each : input::find_segments(wanted_)) {
+    if (each.is_live != false) running.push_back(each.path);
+  }
+  if (running.empty()) running.push_back(input::choose_segment(wanted_, problems).path);
+  return running;
+}
+
 void ReadingFlags::declare(Flags& flags) {
   // `store` is given the value, and the report repeats it as typed.
   const auto selector = [&](const std::string& names, const char* value_name, const char* help,
@@ -136,6 +146,7 @@ set::OpenSet ReadingFlags::make_set(std::vector<std::unique_ptr<model::Source>> 
 
 set::OpenSet ReadingFlags::open_set(const std::vector<std::string>& paths,
                                     model::Problems& problems) const {
+  allow_many_files();
   return make_set(set::open_all(paths, problems, open_options()));
 }
 
@@ -149,6 +160,24 @@ std::unique_ptr<model::LiveSource> ReadingFlags::open_live(const std::string& pa
   auto source = input::open_live(path, problems, open_options());
   complete(source->info());
   return source;
+}
+
+std::vector<std::unique_ptr<model::LiveSource>> ReadingFlags::open_all_live(
+    const std::vector<std::string>& paths, model::Problems& problems) const {
+  refuse_clock_offsets();
+  allow_many_files();
+  auto sources = set::open_all_live(paths, problems, open_options());
+  for (const auto& source : sources) complete(source->info());
+  return sources;
+}
+
+set::OpenSet ReadingFlags::open_unaligned(const std::vector<std::string>& paths,
+                                          model::Problems& problems) const {
+  if (!offset_words_.empty()) return open_set(paths, problems);
+  allow_many_files();
+  auto sources = set::open_all(paths, problems, open_options());
+  for (const auto& source : sources) complete(source->info());
+  return set::make_unaligned_set(std::move(sources));
 }
 
 }  // namespace shmtrace::app

@@ -18,6 +18,9 @@ class TraceChoice {
   [[nodiscard]] std::vector<std::string> paths(model::Problems& problems) const;
   /// The same, for a command that takes only one.
   [[nodiscard]] std::string path(model::Problems& problems) const;
+  /// The same, but --all leaves out the processes that have ended, and if all have, takes the
+  /// newest.
+  [[nodiscard]] std::vector<std::string> running_paths(model::Problems& problems) const;
   [[nodiscard]] const input::Wanted& wanted() const noexcept { return wanted_; }
   [[nodiscard]] bool names_file() const noexcept { return !files_.empty(); }
 
@@ -54,10 +57,15 @@ class ReadingFlags {
   [[nodiscard]] set::OpenSet open_set(File content, model::Problems& problems) const;
   [[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const std::string& path,
                                                              model::Problems& problems) const;
+  [[nodiscard]] std::vector<std::unique_ptr<model::LiveSource>> open_all_live(
+      const std::vector<std::string>& paths, model::Problems& problems) const;
+  /// As set::make_unaligned_set(), unless an offset is given.
+  [[nodiscard]] set::OpenSet open_unaligned(const std::vector<std::string>& paths,
+                                            model::Problems& problems) const;
+  [[nodiscard]] set::OpenSet make_set(std::vector<std::unique_ptr<model::Source>> sources) const;
 
  private:
   [[nodiscard]] input::OpenOptions open_options() const;
-  [[nodiscard]] set::OpenSet make_set(std::vector<std::unique_ptr<model::Source>> sources) const;
   void refuse_clock_offsets() const;
   void complete(model::TraceInfo& info) const;
 

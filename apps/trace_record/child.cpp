@@ -16,12 +16,14 @@
 
 namespace shmtrace::app {
 
-Child::Child(const std::vector<std::string>& command, const Options& options)
-    : token_(std::uint64_t{std::random_device()()} << 32 | static_cast<std::uint32_t>(getpid())) {
-  for (const input::Segment& each : arrivals_.look()) judge(each);
+Child::Child(const std::vector<std::string>& command, Options options)
+    : options_(std::move(options)),
+      start_ns_(system_ns()),
+      token_(std::uint64_t{std::random_device()()} << 32 | static_cast<std::uint32_t>(getpid())) {
+  static_cast<void>(newcomers_.take(Look::now));
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // So that a daemon stays our descendant.
   setenv("SHMTRACE_LAUNCH_TOKEN", std::to_string(token_).c_str(), 1);
-  if (!options.event_list.empty()) setenv("SHMTRACE_ENABLE", options.event_list.c_str(), 1);
+  if (!options_.event_list.empty()) setenv("SHMTRACE_ENABLE", options_.event_list.c_str(), 1);
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -38,19 +40,13 @@ Child::Child(const std::vector<std::string>& command, const Options& options)
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (options.prints_to_stderr)
+  if (options_.prints_to_stderr)
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   const int error =
       posix_spawnp(&pid_, arguments[0], &actions, &attributes, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw system_error("cannot run " + command[0], error);
-}
-
-bool Child::judge(const input::Segment& segment) {
-  arrivals_.take(segment);
-  return judged_.emplace(segment.inode, !segment.tells_its_start() ? 0 : segment.started_wall_ns)
-      .second;
 }
 
 bool Child::has_written(const input::Segment& segment) {
@@ -63,11 +59,33 @@ bool Child::has_written(const input::Segment& segment) {
   return false;
 }
 
-std::optional<input::Segment> Child::take_segment() {
-  for (const input::Segment& each : arrivals_.look()) {
-    if (judge(each) && has_written(each)) return each;
-  }
-  return std::nullopt;
+std::vector<input::Segment> Child::take(Look look) {
+  std::vector<input::Segment> found = newcomers_.take(look);
+  std::erase_if(found, [&](const input::Segment& each) { return !has_written(each); });
+  return found;
+}
+
+bool Child::is_stopped() {
+  if (!has_exited()) return false;
+  if (stop_signal() != 0) return true;
+  if (has_descendants_ && !options_.is_quiet && !std::exchange(has_told_of_daemon_, true))
+    say("the command left a process in the background; waiting for that to trace and to end");
+  return false;
+}
+
+bool Child::may_give_more(bool has_events) {
+  // A process that has just been forked may yet execute a traced program.
+  constexpr std::uint64_t kPatienceNs = 2 * kNsPerSecond;
+  if (!has_exited()) return true;
+  if (!has_descendants_) return false;
+  const std::uint64_t now_ns = system_ns();
+  if (!has_events)
+    return options_.longest_wait_ns == 0 || now_ns - start_ns_ < options_.longest_wait_ns;
+  const bool was_busy = now_ns - std::exchange(asked_ns_, now_ns) > kPatienceNs / 2;
+  // A helper that cannot trace, such as an agent, must not hold the recorder for good.
+  if (was_busy || (now_ns >= patient_until_ns_ && has_traceable_descendant(traceable_)))
+    patient_until_ns_ = now_ns + kPatienceNs;
+  return now_ns < patient_until_ns_;
 }
 
 bool Child::has_exited() {

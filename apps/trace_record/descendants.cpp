@@ -32,7 +32,30 @@ std::vector<std::uint64_t> descendants() {
   return found;
 }
 
+bool holds_any(const std::string& path, std::initializer_list<std::string_view> words) {
+  std::ifstream in(path, std::ios::binary);
+  for (std::string piece; std::getline(in, piece, '\0');) {
+    for (const std::string_view word : words) {
+      if (piece.find(word) != std::string::npos) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
+
+bool has_traceable_descendant(std::set<std::uint64_t>& known) {
+  for (const std::uint64_t pid : descendants()) {
+    const std::string folder = "/proc/" + std::to_string(pid);
+    // A static tracer shows only by the text that it needs.
+    if (known.contains(pid) || holds_any(folder + "/maps", {"/libshmtrace", "/libspdk_trace"}) ||
+        holds_any(folder + "/exe", {"SHMTRACE_LAUNCH_TOKEN", "_trace.pid%d"})) {
+      known.insert(pid);
+      return true;
+    }
+  }
+  return false;
+}
 
 bool is_used_by_descendant(const std::string& path) {
   std::error_code ignored;

@@ -12,7 +12,8 @@ using catalog::Description;
 using catalog::Role;
 using catalog::Type;
 
-constexpr std::size_t kMaxTypes = 4096;
+constexpr std::size_t kMaxTypes = 4096;  // Of one process.
+constexpr std::size_t kMaxTypesInAll = 65'000;
 
 Description built_in(std::uint32_t id, std::string name, std::string group,
                      std::vector<catalog::Argument> arguments) {
@@ -163,14 +164,19 @@ const Tracepoint& Schema::add_unknown(std::uint32_t process, std::uint32_t id) {
 
 std::uint16_t Schema::type_index(std::uint32_t process, const catalog::NamedType& type) {
   if (type.name.empty()) return kNoType;
-  for (std::size_t index = 0; index < types_.size(); ++index) {
-    if (types_[index] == type && homes_[index].process == process)
-      return static_cast<std::uint16_t>(index);
+  std::vector<std::uint16_t>& own = processes_[process].types;
+  for (const std::uint16_t index : own) {
+    if (types_[index] == type) return index;
   }
-  if (types_.size() == kMaxTypes) {
+  if (own.size() == kMaxTypes) {
     throw Error(info_of(process).path + " has more than " + std::to_string(kMaxTypes) +
                 " object types, which is the limit");
   }
+  if (types_.size() == kMaxTypesInAll) {
+    throw Error("the processes have more than " + std::to_string(kMaxTypesInAll) +
+                " object types between them, which is the limit");
+  }
+  own.push_back(static_cast<std::uint16_t>(types_.size()));
   types_.push_back(type);
   facts_.push_back({type.name});
   // Ids are printed without escaping.

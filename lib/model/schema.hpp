@@ -91,6 +91,7 @@ class Schema {
   struct OfProcess {
     Source* source;
     std::size_t taken = 0;
+    std::vector<std::uint16_t> types = {};
     std::vector<const Tracepoint*> by_id = {};
     /// The ids beyond an application's, such as the kernel's, which would make `by_id` long.
     tsl::robin_map<std::uint32_t, const Tracepoint*> by_far_id = {};

@@ -115,8 +115,7 @@ void stacks(model::Source& source) {
 
 void snapshot(model::Source& source) {
   File saved = file_of({});
-  recording::Writer writer(File(Descriptor(dup(saved.fd())), "saved"), source.info());
-  capture::save(source, {}, writer);
+  capture::save(source, {}, File(Descriptor(dup(saved.fd())), "saved"));
   model::Problems problems;
   static_cast<void>(model::count_events(*input::open_trace(std::move(saved), problems)));
 }

@@ -90,8 +90,7 @@ void SyntheticTrace::stall(std::uint32_t lcore, std::uint64_t start, std::uint64
 }
 
 std::string SyntheticTrace::save(const std::string& path) {
-  recording::Writer writer(File::open(path, O_WRONLY | O_CREAT | O_TRUNC), info());
-  capture::save(*this, {}, writer);
+  capture::save(*this, {}, File::open(path, O_WRONLY | O_CREAT | O_TRUNC));
   return path;
 }
 

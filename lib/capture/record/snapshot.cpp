@@ -14,15 +14,17 @@ void copy_lanes(model::Source& source, recording::Writer& writer, symbols::Colle
       writer.append(index, words);
     }
   }
+  writer.flush();
 }
 
 /// Puts merged events back into their lanes.
 class Splitter {
  public:
-  Splitter(recording::Writer& writer, symbols::Collector& names) : writer_(writer), names_(names) {}
+  Splitter(recording::Writer& writer, symbols::Collector& names, std::size_t first_lane)
+      : writer_(writer), names_(names), first_lane_(first_lane) {}
 
   void add(const model::Event& event) {
-    const std::uint32_t index = event.thread->lane;
+    const std::size_t index = event.thread->lane - first_lane_;
     if (index >= lanes_.size()) lanes_.resize(index + 1);
     Lane& lane = lanes_[index];
     words_.clear();
@@ -59,39 +61,52 @@ class Splitter {
 
   recording::Writer& writer_;
   symbols::Collector& names_;
+  std::size_t first_lane_;  ///< A reader counts through all processes.
   std::vector<Lane> lanes_;
   model::Words words_;
 };
 
-void copy_selected(model::Source& source, const core::Query& query, recording::Writer& writer,
-                   symbols::Collector& names) {
-  core::Reader reader(source, query);
-  model::TraceInfo& info = source.info();
-  info.sizes.reset();
-  info.process.origin = reader.scale().origin();  // So that events keep their times.
-  if (query.filter || query.lcores) {
-    info.add_note(
-        "this snapshot holds only selected events; where it lacks an object's end and the "
-        "next begin at that address, the two look like one object");
+void copy_selected(const core::TraceSet& traces, const core::Query& query,
+                   std::deque<recording::Writer>& writers, std::deque<symbols::Collector>& names) {
+  core::Reader reader(traces, query);
+  traces.first().info().process.origin = reader.scale().origin();  // So events keep their times.
+  std::vector<Splitter> splitters;
+  std::size_t first_lane = 0;
+  for (const model::Source* source : traces.sources()) {
+    source->info().sizes.reset();
+    if (query.filter || query.lcores) {
+      source->info().add_note(
+          "this snapshot holds only selected events; where it lacks an object's end and the "
+          "next begin at that address, the two look like one object");
+    }
+    splitters.emplace_back(writers[splitters.size()], names[splitters.size()], first_lane);
+    first_lane += source->lane_count();
   }
-  Splitter splitter(writer, names);
   for (model::Batch batch; reader.next(batch);) {
-    for (const model::Event& event : batch.events) splitter.add(event);
+    for (const model::Event& event : batch.events) splitters[event.thread->process].add(event);
   }
-  splitter.finish();
+  for (Splitter& splitter : splitters) splitter.finish();
 }
 
 }  // namespace
 
-void save(model::Source& source, const core::Query& query, recording::Writer& writer) {
-  symbols::Collector names(source.info());
-  if (query.is_everything()) {
-    copy_lanes(source, writer, names);
-  } else {
-    copy_selected(source, query, writer, names);
+std::deque<recording::Writer> save(const core::TraceSet& traces, const core::Query& query,
+                                   File file) {
+  std::deque<recording::Writer> writers;
+  writers.emplace_back(std::move(file), traces.first().info());
+  std::deque<symbols::Collector> names;
+  for (model::Source* source : traces.sources()) {
+    if (!names.empty()) writers.emplace_back(writers.front(), source->info());
+    names.emplace_back(source->info());
+    if (query.is_everything()) copy_lanes(*source, writers.back(), names.back());
   }
-  names.attach();
-  writer.finish();
+  if (!query.is_everything()) copy_selected(traces, query, writers, names);
+  for (std::size_t process = 0; process < writers.size(); ++process) {
+    names[process].attach();
+    writers[process].end_process();
+  }
+  writers.front().finish();
+  return writers;
 }
 
 }  // namespace shmtrace::capture

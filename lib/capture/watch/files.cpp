@@ -43,10 +43,7 @@ void prepare_directory(const std::string& directory) {
 
 std::string save_in(const std::string& directory, model::Source& source, std::uint64_t tsc) {
   prepare_directory(directory);  // It may have been cleared away during the night.
-  const auto fill = [&](File file) {
-    recording::Writer writer(std::move(file), source.info());
-    save(source, {}, writer);
-  };
+  const auto fill = [&](File file) { save(source, {}, std::move(file)); };
   return write_output(std::filesystem::path(directory) / (stem_of(source.info(), tsc) + ".trace"),
                       fill, Appears::beside);
 }

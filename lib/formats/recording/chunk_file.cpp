@@ -88,10 +88,10 @@ void ChunkFile::write_index() {
   last_indexed_ = 0;
 }
 
-void ChunkFile::finish() {
+void ChunkFile::finish(std::uint32_t last_process) {
   outline_.end_all_stretches();
   if (part_bytes_ == 0) write_index();
-  put(codec_.pack(ChunkKind::end, 0,
+  put(codec_.pack(ChunkKind::end, file_lane(last_process, 0),
                   {reinterpret_cast<const char*>(&last_index_offset_), sizeof last_index_offset_}));
   // Some file systems report a full disk only now. Pipes and devices cannot be synchronised.
   if (fdatasync(file_.fd()) != 0 && errno != EINVAL && errno != EROFS) {

@@ -21,6 +21,7 @@ class ChunkFile {
   [[nodiscard]] bool has_room(std::size_t chunk_bytes) const noexcept;
   /// Moves on to the next part, and discards what it held.
   void start_part();
+  [[nodiscard]] std::uint64_t parts_started() const noexcept { return parts_started_; }
   [[nodiscard]] bool has_wrapped() const noexcept {
     return part_count_ != 0 && parts_started_ > part_count_;
   }
@@ -31,7 +32,7 @@ class ChunkFile {
   void outline(std::uint32_t lane, const model::Stretch& chunk,
                std::span<const model::BeginCount> objects);
   /// Writes the rest of the index and the end mark, and waits for the disk.
-  void finish();
+  void finish(std::uint32_t last_process);
 
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
 

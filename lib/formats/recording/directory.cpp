@@ -21,11 +21,22 @@ struct Found {
   ChunkKind kind;
 };
 
-void add(Directory& directory, ChunkKind kind, std::uint32_t lane, std::uint64_t offset) {
-  if (kind == ChunkKind::metadata) directory.metadata.push_back(offset);
+void add(const File& file, Directory& directory, ChunkKind kind, std::uint32_t place,
+         std::uint64_t offset) {
+  const std::size_t lane = place % kMaxLanes;
+  directory.processes.resize(
+      std::max<std::size_t>(directory.processes.size(), place / kMaxLanes + 1));
+  Directory::Process& process = directory.processes[place / kMaxLanes];
+  if (kind == ChunkKind::metadata) process.metadata.push_back(offset);
   if (kind != ChunkKind::events) return;
-  if (lane >= directory.lanes.size()) directory.lanes.resize(lane + 1);
-  directory.lanes[lane].push_back(offset);
+  if (lane >= process.lanes.size()) {
+    directory.lane_count += lane + 1 - process.lanes.size();
+    if (directory.lane_count > kMaxLanesInAll)
+      throw Error(fmt::format("{} has more than {} rings, which is the limit", file.name(),
+                              kMaxLanesInAll));
+    process.lanes.resize(lane + 1);
+  }
+  process.lanes[lane].push_back(offset);
 }
 
 ChunkHeader require_chunk(const File& file, std::uint64_t offset, ChunkKind kind) {
@@ -54,11 +65,11 @@ ChunkHeader read_index(const File& file, std::uint64_t last, Directory& director
     in.number();
     for (std::uint64_t at = 0; !in.at_end(); newest = at) {
       const auto kind = static_cast<ChunkKind>(in.number(UINT16_MAX));
-      const auto lane = static_cast<std::uint32_t>(in.number(kMaxLanes - 1));
+      const auto lane = static_cast<std::uint32_t>(in.number(kLastFileLane));
       at += in.number(piece);
       const std::uint64_t least = newest == 0 ? sizeof(FileHeader) : newest + sizeof(ChunkHeader);
       if (at < least || at >= piece) throw Error("is out of order");
-      add(directory, kind, lane, at);
+      add(file, directory, kind, lane, at);
       if (kind == ChunkKind::outline) directory.outlines.push_back(at);
     }
   }
@@ -185,7 +196,7 @@ void add_in_sequence(const File& file, std::vector<Found> found,
           fmt::format("{}: chunks are missing before byte {}; their events count as lost",
                       file.name(), chunk.offset));
     }
-    add(directory, chunk.kind, chunk.lane, chunk.offset);
+    add(file, directory, chunk.kind, chunk.lane, chunk.offset);
     if (chunk.kind >= ChunkKind::index && chunk.kind <= ChunkKind::outline) {
       const auto header = read_chunk_header(file, chunk.offset);
       if (header && !codec.is_intact(file, chunk.offset, *header))

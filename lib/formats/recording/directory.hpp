@@ -10,8 +10,12 @@ namespace shmtrace::recording {
 
 /// Offsets of chunks, in the order in which they were written.
 struct Directory {
-  std::vector<std::uint64_t> metadata;
-  std::vector<std::vector<std::uint64_t>> lanes;
+  struct Process {
+    std::vector<std::uint64_t> metadata;
+    std::vector<std::vector<std::uint64_t>> lanes;
+  };
+  std::vector<Process> processes = std::vector<Process>(1);
+  std::size_t lane_count = 0;  ///< Of them all.
   /// Only those that a whole index leads to: elsewhere a chunk that they count may be missing.
   std::vector<std::uint64_t> outlines;
   bool is_finished = false;  ///< The recorder wrote its end mark.

@@ -36,7 +36,7 @@ std::uint32_t check_of(ChunkHeader header) noexcept { return check_without_check
 std::optional<ChunkHeader> read_chunk_header(const File& file, std::uint64_t offset) {
   ChunkHeader header{};
   const bool is_valid = file.read_value(offset, header) && header.magic == kChunkMagic &&
-                        header.check == check_of(header) && header.lane < kMaxLanes &&
+                        header.check == check_of(header) && header.lane <= kLastFileLane &&
                         header.stored_bytes <= kMaxChunkBytes && header.raw_bytes <= kMaxChunkBytes;
   return is_valid ? std::optional(header) : std::nullopt;
 }

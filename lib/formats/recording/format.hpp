@@ -53,9 +53,17 @@ inline constexpr std::uint64_t kMostUnindexedBytes = 8 << 20;
 inline constexpr std::string_view kIndexIsDamaged =
     ": its index is damaged; every event was read without it";
 inline constexpr std::size_t kMaxChunkBytes = 16 << 20;
-inline constexpr std::uint32_t kMaxLanes = 1 << 14;
+inline constexpr std::uint32_t kMaxLanes = 1 << 14;  ///< Of one process.
+inline constexpr std::uint32_t kMaxProcesses = 1 << 12;
+inline constexpr std::uint32_t kMaxLanesInAll = 1 << 18;
 /// A recorder holds a write lock on this byte, which tells a growing file from a cut one.
 inline constexpr long kRecorderLockByte = 0;
+
+/// ChunkHeader::lane names both a process and one of its lanes.
+[[nodiscard]] constexpr std::uint32_t file_lane(std::uint32_t process, std::uint32_t lane) {
+  return process * kMaxLanes + lane;
+}
+inline constexpr std::uint32_t kLastFileLane = file_lane(kMaxProcesses, 0) - 1;
 
 [[nodiscard]] bool is_recording(const File& file);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/recording/format.hpp"
 #include "formats/recording/planes.hpp"
 
 namespace shmtrace::recording {
@@ -11,7 +12,6 @@ void OutlineWriter::add_chunk(std::uint32_t lane, const model::Stretch& chunk,
                               std::span<const model::BeginCount> objects) {
   constexpr std::uint32_t kEnoughEvents = 40'000;
   constexpr std::uint32_t kEnoughChunks = 256;  // Of a quiet lane, which has four a second.
-  if (lane >= lanes_.size()) lanes_.resize(lane + 1);
   model::Stretch& stretch = lanes_[lane].stretch;
   stretch.earliest_tsc = std::min(stretch.earliest_tsc, chunk.earliest_tsc);
   stretch.latest_tsc = std::max(stretch.latest_tsc, chunk.latest_tsc);
@@ -34,7 +34,7 @@ void OutlineWriter::end_stretch(std::uint32_t lane) {
 }
 
 void OutlineWriter::end_all_stretches() {
-  for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) end_stretch(lane);
+  for (const auto& [lane, open] : lanes_) end_stretch(lane);
 }
 
 std::string OutlineWriter::take() {
@@ -42,13 +42,16 @@ std::string OutlineWriter::take() {
   return std::exchange(ended_, {}).bytes();
 }
 
-void read_outline_chunk(std::string_view payload, const std::vector<bool>& is_begin,
-                        model::Outline& outline) {
+void read_outline_chunk(std::string_view payload, std::uint32_t process,
+                        const std::vector<bool>& is_begin, model::Outline& outline) {
   std::uint64_t earliest_tsc = 0;
   for (ByteReader in(payload); !in.at_end();) {
     const std::uint64_t index = in.number();
-    if (index >= outline.size()) throw Error("it names a lane that has no chunks");
-    model::LaneOutline& lane = outline[index];
+    const bool is_own = index / kMaxLanes == process;
+    if (is_own && index % kMaxLanes >= outline.size())
+      throw Error("it names a lane that has no chunks");
+    model::LaneOutline of_another;
+    model::LaneOutline& lane = is_own ? outline[index % kMaxLanes] : of_another;
     model::Stretch stretch;
     const std::uint32_t reads_and_flag = in.number32();
     stretch.reads = reads_and_flag / 2;

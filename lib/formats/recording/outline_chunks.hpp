@@ -30,14 +30,14 @@ class OutlineWriter {
   };
   void end_stretch(std::uint32_t lane);
 
-  std::vector<Open> lanes_;
+  std::map<std::uint32_t, Open> lanes_;  ///< By file_lane().
   ByteWriter ended_;
   std::uint64_t previous_tsc_ = 0;
 };
 
-/// Adds the stretches of one payload. `is_begin` is by record id, and `outline` has every lane
-/// already. Throws Error if the payload is malformed.
-void read_outline_chunk(std::string_view payload, const std::vector<bool>& is_begin,
-                        model::Outline& outline);
+/// Adds one process's stretches from one payload. `is_begin` is by record id, and `outline` has
+/// every lane already. Throws Error if the payload is malformed.
+void read_outline_chunk(std::string_view payload, std::uint32_t process,
+                        const std::vector<bool>& is_begin, model::Outline& outline);
 
 }  // namespace shmtrace::recording

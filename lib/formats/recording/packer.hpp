@@ -15,10 +15,13 @@
 
 namespace shmtrace::recording {
 
+class Writer;
+
 /// One event chunk on its way to the file.
 struct Job {
-  std::uint32_t lane = 0;
-  model::Ledger before;  ///< Where its lane stands without it.
+  Writer* writer = nullptr;
+  std::uint32_t lane = 0;  ///< As file_lane() gives it.
+  model::Ledger before;    ///< Where its lane stands without it.
   model::Ledger after;
   Rows rows;
   model::Stretch stretch;

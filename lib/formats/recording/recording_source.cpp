@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "formats/recording/decoder.hpp"
@@ -22,17 +23,35 @@ Workbench& workbench() {
   return own;
 }
 
+std::vector<std::uint32_t> processes_to_show(const ChunkReader& chunks) {
+  const std::vector<Directory::Process>& all = chunks.directory().processes;
+  std::vector<std::uint32_t> present;
+  std::vector<std::uint32_t> with_lanes;
+  for (std::uint32_t number = 0; number < all.size(); ++number) {
+    if (!all[number].lanes.empty()) with_lanes.push_back(number);
+    if (!all[number].lanes.empty() || !all[number].metadata.empty()) present.push_back(number);
+  }
+  if (all.size() > 1 && present.size() < all.size()) {
+    chunks.problems().warn(fmt::format(
+        "{}: nothing is left of {} of the {} processes that were recorded{}", chunks.file().name(),
+        all.size() - present.size(), all.size(),
+        chunks.header().part_bytes != 0 ? ", since newer events took their place" : ""));
+  }
+  if (present.empty()) return {0};
+  return with_lanes.size() == 1 ? with_lanes : present;
+}
+
 }  // namespace
 
 /// A part is zeroed from its start, so a chunk's header goes before its payload does.
-bool RecordingSource::is_overwritten(std::uint64_t offset) const {
-  if (!is_circular_ || !directory_.is_growing) return false;
+bool ChunkReader::is_overwritten(std::uint64_t offset) const {
+  if (header_.part_bytes == 0 || !directory_.is_growing) return false;
   const auto header = read_chunk_header(file_, offset);
   return !header || header->sequence > directory_.last_sequence;
 }
 
 template <class Use>
-RecordingSource::Fate RecordingSource::with_chunk(std::uint64_t offset, Use use) {
+ChunkReader::Fate ChunkReader::with_chunk(std::uint64_t offset, Use use) {
   const auto header = read_chunk_header(file_, offset);
   try {
     if (!header) throw Error("has a damaged header");
@@ -60,8 +79,10 @@ RecordingSource::Fate RecordingSource::with_chunk(std::uint64_t offset, Use use)
 
 class RecordingSource::Cursor : public model::Lane {
  public:
-  Cursor(RecordingSource& source, std::span<const std::uint64_t> chunks)
-      : source_(source), chunks_(chunks) {}
+  using Fate = ChunkReader::Fate;
+
+  Cursor(ChunkReader& reader, std::span<const std::uint64_t> chunks)
+      : reader_(reader), chunks_(chunks) {}
 
   bool read(model::Words& out) override {
     if (next_ == chunks_.size()) return false;
@@ -83,7 +104,7 @@ class RecordingSource::Cursor : public model::Lane {
 
  private:
   Fate read_chunk(std::size_t index, model::Words& out) {
-    return source_.with_chunk(chunks_[index], [&](const Payload& payload) {
+    return reader_.with_chunk(chunks_[index], [&](const Payload& payload) {
       ByteReader in(payload.head);
       const std::uint64_t before = in.number();
       const std::uint64_t tsc = in.number();
@@ -107,14 +128,14 @@ class RecordingSource::Cursor : public model::Lane {
     has_skipped_ = false;
   }
 
-  RecordingSource& source_;
+  ChunkReader& reader_;
   std::span<const std::uint64_t> chunks_;
   std::size_t next_ = 0;
   bool has_skipped_ = false;  ///< And has not learned since where the lane stands.
   model::Ledger ledger_;
 };
 
-FileHeader RecordingSource::read_header() {
+FileHeader ChunkReader::read_header() {
   FileHeader header{};
   if (!file_.read_value(0, header)) {
     throw Error(file_.name() + " is cut short inside its header, so it holds no events");
@@ -130,59 +151,81 @@ FileHeader RecordingSource::read_header() {
   return {};
 }
 
-RecordingSource::RecordingSource(File file, model::Problems& problems)
-    : Source(problems), file_(std::move(file)) {
-  const FileHeader header = read_header();
-  is_circular_ = header.part_bytes != 0;
-  directory_ = read_directory(file_, header.part_bytes, problems);
-  info().path = file_.name();
+ChunkReader::ChunkReader(File file, model::Problems& problems)
+    : file_(std::move(file)),
+      problems_(problems),
+      header_(read_header()),
+      directory_(read_directory(file_, header_.part_bytes, problems)) {}
+
+RecordingSource::RecordingSource(std::shared_ptr<ChunkReader> chunks, std::uint32_t process)
+    : Source(chunks->problems()),
+      chunks_(std::move(chunks)),
+      process_(process),
+      own_(chunks_->directory().processes.at(process)) {
+  info().path = chunks_->file().name();
   info().format = "recording";
-  info().process.tsc_rate = header.tsc_rate;
+  info().process.tsc_rate = chunks_->header().tsc_rate;
   model::MetadataDecoder decoder(info());
-  for (const std::uint64_t offset : directory_.metadata) {
-    with_chunk(offset, [&](const Payload& entries) {
+  for (const std::uint64_t offset : own_.metadata) {
+    chunks_->with_chunk(offset, [&](const Payload& entries) {
       catalog::for_each_entry(entries.head, std::ref(decoder));
     });
   }
   if (info().process.tsc_rate == 0) {
-    throw Error(file_.name() + " gives a clock rate of 0 Hz, so its times mean nothing");
-  }
-  read_outline();
-  if (directory_.is_finished) return;
-  if (directory_.is_growing) {
-    problems.warn(file_.name() + " is still being recorded; this is what it holds so far");
-  } else {
-    problems.damage(file_.name() +
-                    " has no end mark: the file was cut, or its recorder was killed or ran out of "
-                    "disk; what it holds is shown, and later events are missing");
+    throw Error(info().path + " gives a clock rate of 0 Hz, so its times mean nothing");
   }
 }
 
 void RecordingSource::read_outline() {
-  if (directory_.outlines.empty()) return;
+  const File& file = chunks_->file();
+  if (chunks_->directory().outlines.empty()) return;
   std::vector<bool> is_begin(UINT16_MAX + 1);
   for (const catalog::Description& each : info().tracepoints)
     is_begin.at(each.id) = each.role == catalog::Role::begins;
   model::Outline outline(lane_count());
   try {
-    for (const std::uint64_t offset : directory_.outlines) {
-      const auto header = read_chunk_header(file_, offset);
+    for (const std::uint64_t offset : chunks_->directory().outlines) {
+      const auto header = read_chunk_header(file, offset);
       if (!header || header->kind != ChunkKind::outline) throw Error("is missing");
-      read_outline_chunk(workbench().codec.unpack(file_, offset, *header).head, is_begin, outline);
+      read_outline_chunk(workbench().codec.unpack(file, offset, *header).head, process_, is_begin,
+                         outline);
     }
     for (std::size_t lane = 0; lane < outline.size(); ++lane) {
       std::uint64_t reads = 0;
       for (const model::Stretch& stretch : outline[lane].stretches) reads += stretch.reads;
-      if (reads > directory_.lanes[lane].size()) throw Error("has too many chunks");
+      if (reads > own_.lanes[lane].size()) throw Error("has too many chunks");
     }
     outline_ = std::move(outline);
   } catch (const Error&) {
-    problems().damage(file_.name() + std::string(kIndexIsDamaged));
+    problems().damage(file.name() + std::string(kIndexIsDamaged));
   }
 }
 
 std::unique_ptr<model::Lane> RecordingSource::open_lane(std::size_t index) {
-  return std::make_unique<Cursor>(*this, directory_.lanes.at(index));
+  return std::make_unique<Cursor>(*chunks_, own_.lanes.at(index));
+}
+
+std::vector<std::unique_ptr<RecordingSource>> open_recording(File file, model::Problems& problems) {
+  const auto chunks = std::make_shared<ChunkReader>(std::move(file), problems);
+  std::vector<std::unique_ptr<RecordingSource>> sources;
+  for (const std::uint32_t process : processes_to_show(*chunks))
+    sources.push_back(std::make_unique<RecordingSource>(chunks, process));
+  if (sources.size() == 1) sources[0]->read_outline();
+  // The recorder numbers them as it finds them, which may be in another order.
+  std::ranges::stable_sort(sources, {}, [](const std::unique_ptr<RecordingSource>& each) {
+    const model::TraceInfo& info = each->info();
+    if (info.clock_pairs.empty()) return UINT64_MAX;
+    return info.wall_ns_of(info.process.origin.value_or(info.clock_pairs[0].tsc)).value_or(0);
+  });
+  if (chunks->directory().is_finished) return sources;
+  if (chunks->directory().is_growing) {
+    problems.warn(chunks->file().name() + " is still being recorded; this is what it holds so far");
+  } else {
+    problems.damage(chunks->file().name() +
+                    " has no end mark: the file was cut, or its recorder was killed or ran out of "
+                    "disk; what it holds is shown, and later events are missing");
+  }
+  return sources;
 }
 
 }  // namespace shmtrace::recording

@@ -27,52 +27,70 @@ void add_to_stretch(const model::Run& run, model::Stretch& stretch) {
 
 }  // namespace
 
-Writer::Writer(File file, const model::TraceInfo& info, std::uint64_t max_bytes)
+Writer::Writer(std::shared_ptr<Output> output, const model::TraceInfo& info)
     : info_(info),
-      file_(std::move(file), info.process.tsc_rate, max_bytes),
+      output_(std::move(output)),
+      process_(output_->processes),
       // Even one that does not compress then takes a quarter of a part.
-      chunk_words_(max_bytes == 0 ? kChunkWords : std::min(kChunkWords, file_.part_bytes() / 32)) {
+      chunk_words_(file_.part_bytes() == 0 ? kChunkWords
+                                           : std::min(kChunkWords, file_.part_bytes() / 32)) {
+  if (process_ == kMaxProcesses)
+    throw Error("a recording holds at most " + std::to_string(kMaxProcesses) + " processes");
+  ++output_->processes;
   write_new_metadata();
+}
+
+Writer::Writer(File file, const model::TraceInfo& info, std::uint64_t max_bytes)
+    : Writer(std::make_shared<Output>(std::move(file), info.process.tsc_rate, max_bytes), info) {}
+
+Writer::Writer(Writer& first, const model::TraceInfo& info) : Writer(first.output_, info) {}
+
+void Writer::add_lanes(std::size_t count) {
+  if (lanes_.size() + count > kMaxLanes || output_->lanes + count > kMaxLanesInAll) {
+    throw Error("a recording holds at most " + std::to_string(kMaxLanes) +
+                " rings of one process, and " + std::to_string(kMaxLanesInAll) + " in all");
+  }
+  output_->lanes += count;
+  lanes_.resize(lanes_.size() + count);
 }
 
 Job& Writer::job_of(std::size_t lane) {
   LaneState& state = lanes_[lane];
   if (state.filling) return *state.filling;
-  if (spare_jobs_.empty()) spare_jobs_.push_back(std::make_unique<Job>());
-  state.filling = std::move(spare_jobs_.back());
-  spare_jobs_.pop_back();
+  if (output_->spare_jobs.empty()) output_->spare_jobs.push_back(std::make_unique<Job>());
+  state.filling = std::move(output_->spare_jobs.back());
+  output_->spare_jobs.pop_back();
   Job& job = *state.filling;
-  job.lane = static_cast<std::uint32_t>(lane);
+  job.writer = this;
+  job.lane = file_lane(process_, static_cast<std::uint32_t>(lane));
   job.before = state.appended;
   job.stretch = {};
-  held_words_ += job.rows.allocated_words();
+  output_->held_words += job.rows.allocated_words();
   return job;
 }
 
 void Writer::append(std::size_t lane, model::Record records) {
   if (records.empty()) return;
-  if (lane >= kMaxLanes)
-    throw Error("a recording holds at most " + std::to_string(kMaxLanes) + " rings");
-  if (lane >= lanes_.size()) lanes_.resize(lane + 1);
+  if (lane >= lanes_.size()) add_lanes(lane + 1 - lanes_.size());
   while (!records.empty()) {
     Job& job = job_of(lane);
-    held_words_ -= job.rows.allocated_words();
+    output_->held_words -= job.rows.allocated_words();
     const model::Run run = job.rows.add(records, chunk_words_ - job.rows.words());
-    held_words_ += job.rows.allocated_words();
+    output_->held_words += job.rows.allocated_words();
     records = records.subspan(run.records.size());
     accounts_.add(lane, run);
     lanes_[lane].appended.follow(run);
     add_to_stretch(run, job.stretch);
     if (job.rows.words() >= chunk_words_) hand_over(lanes_[lane]);
   }
-  if (held_words_ > kMostHeldWords) flush();
+  if (output_->held_words > kMostHeldWords) flush();
 }
 
 void Writer::hand_over(LaneState& lane) {
   constexpr std::size_t kLeastPlannedWords = kChunkWords / 4;
   constexpr std::uint64_t kMostChunksForPlan = 128;
   Job& job = *lane.filling;
-  held_words_ -= job.rows.allocated_words();
+  output_->held_words -= job.rows.allocated_words();
   job.after = lane.appended;
   job.is_hurried = is_hurried_;
   const bool is_long = job.rows.words() >= kLeastPlannedWords;
@@ -80,21 +98,21 @@ void Writer::hand_over(LaneState& lane) {
   job.renews_plan = is_long && lane.long_chunks++ == lane.next_plan;
   // Soon at first, since a workload's start is seldom like the rest.
   if (job.renews_plan) lane.next_plan += std::min(8 * lane.long_chunks, kMostChunksForPlan);
-  packer_.add(std::move(lane.filling));
+  output_->packer.add(std::move(lane.filling));
   write_packed(false);
 }
 
 void Writer::write_packed(bool finishes) {
   constexpr std::size_t kMostSpareJobs = 16;
-  while (std::unique_ptr<Job> job = packer_.take(finishes)) {
-    write_events(*job);
+  while (std::unique_ptr<Job> job = output_->packer.take(finishes)) {
+    job->writer->write_events(*job);
     job->rows.clear();
-    if (spare_jobs_.size() < kMostSpareJobs) spare_jobs_.push_back(std::move(job));
+    if (output_->spare_jobs.size() < kMostSpareJobs) output_->spare_jobs.push_back(std::move(job));
   }
 }
 
 void Writer::write_events(Job& job) {
-  LaneState& lane = lanes_[job.lane];
+  LaneState& lane = lanes_[job.lane % kMaxLanes];
   write_new_metadata();
   write(job.chunk);
   file_.outline(job.lane, job.stretch, job.objects);
@@ -140,7 +158,8 @@ void Writer::write_metadata(std::string_view entries) {
       const std::string_view fields = in.text();
       bytes = static_cast<std::size_t>(fields.data() + fields.size() - entries.data());
     }
-    write(codec_.pack(ChunkKind::metadata, 0, entries.substr(0, bytes)));
+    write(
+        output_->codec.pack(ChunkKind::metadata, file_lane(process_, 0), entries.substr(0, bytes)));
     entries.remove_prefix(bytes);
   }
 }
@@ -150,24 +169,37 @@ void Writer::write_checkpoints() {
   for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) {
     if (!lanes_[lane].written.thread()) continue;
     const std::string no_shapes(1, '\0');
-    write(codec_.pack(ChunkKind::events, lane, encode_position(lanes_[lane].written) + no_shapes));
-    file_.outline(lane, {}, {});
+    write(output_->codec.pack(ChunkKind::events, file_lane(process_, lane),
+                              encode_position(lanes_[lane].written) + no_shapes));
+    file_.outline(file_lane(process_, lane), {}, {});
   }
 }
 
+/// Says again what this process's later chunks need. Returns whether there was room.
+bool Writer::enter_part() {
+  part_ = file_.parts_started();
+  is_entering_part_ = true;
+  used_owners_.start_part();
+  metadata_ = {};
+  metadata_.skip_old_clock_pairs(info_);
+  write_metadata(metadata_.encode_new(info_));
+  write_checkpoints();
+  is_entering_part_ = false;
+  return !std::exchange(is_out_of_room_, false);
+}
+
 void Writer::write(std::string& chunk) {
-  if (file_.has_room(chunk.size())) return file_.write(chunk);
-  std::string held = chunk;  // Starting a part reuses the codec's buffer.
-  if (!std::exchange(is_starting_part_, true)) {
-    file_.start_part();
-    used_owners_.start_part();
-    metadata_ = {};
-    metadata_.skip_old_clock_pairs(info_);
-    write_metadata(metadata_.encode_new(info_));
-    write_checkpoints();
-    is_starting_part_ = false;
-    if (file_.has_room(held.size())) return write(held);
+  const bool has_entered = part_ == file_.parts_started();
+  if (has_entered && file_.has_room(chunk.size())) return file_.write(chunk);
+  if (is_entering_part_) {
+    is_out_of_room_ = true;
+    return;
   }
+  std::string held = chunk;  // Entering a part reuses the codec's buffer.
+  const auto makes_room = [&] { return enter_part() && file_.has_room(held.size()); };
+  if (!has_entered && makes_room()) return file_.write(held);
+  file_.start_part();
+  if (makes_room()) return file_.write(held);
   throw Error("the trace's descriptions do not fit in " + format_size(file_.part_bytes()) +
               ", one part of the file; raise " + spelled(Setting::max_size));
 }
@@ -180,7 +212,8 @@ void Writer::flush() {
   write_packed(true);
 }
 
-void Writer::finish() {
+void Writer::end_process() {
+  if (std::exchange(has_ended_, true)) return;
   flush();
   if (file_.part_bytes() == 0) {
     // A second copy, so that one damaged chunk cannot take every event's meaning with it.
@@ -191,7 +224,11 @@ void Writer::finish() {
     write_owners([&](const model::OwnerVisitor& visit) { info_.owners.for_each_since(0, visit); });
   }
   write_checkpoints();
-  file_.finish();
+}
+
+void Writer::finish() {
+  end_process();
+  file_.finish(output_->processes - 1);
 }
 
 }  // namespace shmtrace::recording

@@ -10,24 +10,32 @@
 
 namespace shmtrace::recording {
 
-/// Writes lanes and their metadata as a recording. A failed write throws Error, and what was
-/// written before it still reads.
+/// Writes one process's lanes and metadata to a recording. A failed write throws Error, and what
+/// was written before it still reads.
 class Writer {
  public:
   /// `info` must outlive the writer; whatever it gains is written before the next events.
   /// `max_bytes`, unless 0, keeps only the newest events within that much disk.
   Writer(File file, const model::TraceInfo& info, std::uint64_t max_bytes = 0);
+  /// For a further process in the recording of `first`. Throws Error past kMaxProcesses.
+  Writer(Writer& first, const model::TraceInfo& info);
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
 
   /// Adds whole records to a lane. They are written once there is a chunk of them.
   void append(std::size_t lane, model::Record records);
   /// Writes all that is waiting.
   void flush();
+  /// After this process's last records. Others may go on.
+  void end_process();
+  /// Ends this process if need be, and then the recording. All others must have ended.
   void finish();
   /// Trades size for speed.
   void set_hurried(bool is_hurried) noexcept { is_hurried_ = is_hurried; }
   /// Compresses on that many other threads, on the CPUs that the caller may use now.
-  void set_helpers(std::size_t count) { packer_.set_helpers(count); }
+  void set_helpers(std::size_t count) { output_->packer.set_helpers(count); }
 
+  [[nodiscard]] const model::TraceInfo& info() const noexcept { return info_; }
   [[nodiscard]] const model::Accounts& accounts() const noexcept { return accounts_; }
   /// Written for that lane so far, whether or not the file still holds them.
   [[nodiscard]] std::uint64_t lane_bytes(std::size_t lane) const { return lanes_.at(lane).bytes; }
@@ -35,6 +43,19 @@ class Writer {
   [[nodiscard]] bool has_wrapped() const noexcept { return file_.has_wrapped(); }
 
  private:
+  /// What the processes of one recording share.
+  struct Output {
+    Output(File target, std::uint64_t tsc_rate, std::uint64_t max_bytes)
+        : file(std::move(target), tsc_rate, max_bytes) {}
+
+    ChunkFile file;
+    ChunkCodec codec;
+    std::vector<std::unique_ptr<Job>> spare_jobs;
+    std::size_t held_words = 0;  ///< By the jobs that are being filled.
+    std::uint32_t processes = 0;
+    std::size_t lanes = 0;
+    Packer packer;
+  };
   struct LaneState {
     std::unique_ptr<Job> filling;
     model::Ledger written;   ///< Where the lane stands in the file.
@@ -45,6 +66,8 @@ class Writer {
     std::uint64_t next_plan = 0;  ///< In those.
   };
 
+  Writer(std::shared_ptr<Output> output, const model::TraceInfo& info);
+  void add_lanes(std::size_t count);
   Job& job_of(std::size_t lane);
   void hand_over(LaneState& lane);
   void write_packed(bool finishes);
@@ -54,21 +77,23 @@ class Writer {
   void write_metadata(std::string_view entries);
   void write_checkpoints();
   void write(std::string& chunk);
+  [[nodiscard]] bool enter_part();
 
   const model::TraceInfo& info_;
-  ChunkFile file_;
+  std::shared_ptr<Output> output_;
+  ChunkFile& file_ = output_->file;
+  std::uint32_t process_;
   std::size_t chunk_words_;
-  ChunkCodec codec_;
   model::MetadataEncoder metadata_;
   std::uint64_t owners_version_ = 0;
   UsedOwners used_owners_{info_.owners};
   model::Accounts accounts_;
   std::vector<LaneState> lanes_;
-  std::vector<std::unique_ptr<Job>> spare_jobs_;
-  std::size_t held_words_ = 0;  ///< By the jobs that are being filled.
+  std::uint64_t part_ = file_.parts_started();  ///< The newest that describes this process.
   bool is_hurried_ = false;
-  bool is_starting_part_ = false;
-  Packer packer_;
+  bool is_entering_part_ = false;
+  bool is_out_of_room_ = false;  ///< While it was entering.
+  bool has_ended_ = false;
 };
 
 }  // namespace shmtrace::recording

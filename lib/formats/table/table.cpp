@@ -24,7 +24,10 @@ namespace shmtrace::formats {
 namespace {
 
 Opened read_recording(File file, const Hints& /*hints*/, model::Problems& problems) {
-  return {std::make_unique<recording::RecordingSource>(std::move(file), problems), nullptr};
+  Opened opened;
+  for (auto& process : recording::open_recording(std::move(file), problems))
+    (opened.still ? opened.others.emplace_back() : opened.still) = std::move(process);
+  return opened;
 }
 
 Opened read_segment(File file, const Hints& /*hints*/, model::Problems& problems) {

@@ -187,7 +187,9 @@ void follow(core::Reader& reader, const DumpOptions& options, const Sink& sink,
   // An event waits for two looks, so this keeps it well under a quarter of a second.
   constexpr std::uint64_t kIdleNapNs = 25'000'000;
   constexpr std::uint64_t kBusyNapNs = 1'000'000;
-  if (options.form == Form::text) sink(text_header(reader, 0, {}));
+  for (std::uint32_t process = 0; process < reader.schema().process_count(); ++process) {
+    if (options.form == Form::text) sink(text_header(reader, process, {}));
+  }
   const std::unique_ptr<Formatter> formatter = make_formatter(reader, options);
   Progress progress;
   model::Batch batch;

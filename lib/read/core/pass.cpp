@@ -119,9 +119,9 @@ class SlicedPass {
   void guess(Slice& slice, const Seam& from, std::uint64_t end_tsc,
              std::uint64_t origin) const noexcept {
     try {
-      std::unique_ptr<Reader> reader(
-          new Reader(reader_.shared_, reader_.parts_, Coverage::everything,
-                     {.tsc = from.warm_up_tsc, .origin = origin}, nullptr));
+      std::unique_ptr<Reader> reader(new Reader(reader_.shared_, reader_.parts_,
+                                                Coverage::everything,
+                                                {.tsc = from.warm_up_tsc, .origin = origin}, {}));
       model::Batch batch;
       for (reader->slice_end_ = from.tsc; !is_stopping_ && reader->next(batch);) {
         for (const auto& analysis : slice.analyses) analysis->warm_up(*reader, batch);

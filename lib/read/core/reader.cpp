@@ -41,18 +41,18 @@ bool Reader::Shared::holds_work(std::uint32_t process) {
 }
 
 Reader::Reader(std::shared_ptr<Shared> shared, model::LifeParts parts, Coverage coverage,
-               Start start, model::LiveSource* live)
+               Start start, std::vector<model::LiveSource*> live)
     : shared_(std::move(shared)),
       parts_(parts),
       coverage_(coverage),
       start_(std::move(start)),
-      live_(live),
+      live_(std::move(live)),
       scale_(info().process.tsc_rate),
       selector_(traces(), schema(), query(), std::move(start_.family)),
       position_(std::make_unique<Position>(*shared_, scale_, parts)),
-      is_all_written_(live == nullptr),
+      is_all_written_(live_.empty()),
       notes_reported_(traces().sources().size()) {
-  if (live == nullptr) open_lanes();
+  if (live_.empty()) open_lanes();
   selector_.meet(streams());
   fix_origin();
   report_notes();
@@ -60,14 +60,20 @@ Reader::Reader(std::shared_ptr<Shared> shared, model::LifeParts parts, Coverage 
 
 Reader::Reader(const TraceSet& traces, const Query& query, model::LifeParts parts,
                Coverage coverage, Start start)
-    : Reader(std::make_shared<Shared>(traces, query), parts, coverage, std::move(start), nullptr) {}
+    : Reader(std::make_shared<Shared>(traces, query), parts, coverage, std::move(start), {}) {}
 
 Reader::Reader(const TraceSet& traces, const Query& query, model::LifeParts parts,
                Coverage coverage)
     : Reader(traces, query, parts, coverage, choose_start(traces, query, parts, coverage)) {}
 
 Reader::Reader(model::LiveSource& source, const Query& query, Follow, model::LifeParts parts)
-    : Reader(std::make_shared<Shared>(source, query), parts, Coverage::everything, {}, &source) {}
+    : Reader(std::vector{&source}, query, Follow(), parts) {}
+
+Reader::Reader(const std::vector<model::LiveSource*>& sources, const Query& query, Follow,
+               model::LifeParts parts)
+    : Reader(std::make_shared<Shared>(
+                 TraceSet(std::vector<model::Source*>(sources.begin(), sources.end())), query),
+             parts, Coverage::everything, {}, sources) {}
 
 void Reader::open_lanes() {
   Position& position = *position_;
@@ -118,11 +124,19 @@ void Reader::report_notes() {
 
 bool Reader::poll(bool is_last) {
   constexpr std::uint64_t kLongAgoNs = 2'000'000;
-  const std::uint64_t now = live_->now();
-  is_last = !live_->refresh(is_last ? model::Reach::last : model::Reach::all) || is_last;
+  std::uint64_t now = 0;
+  for (const model::LiveSource* source : live_) now = std::max(now, source->now());
+  std::vector<model::LiveSource*> ended;
+  for (model::LiveSource* source : live_) {
+    if (!source->refresh(is_last ? model::Reach::last : model::Reach::all)) ended.push_back(source);
+  }
+  is_last = is_last || ended.size() == live_.size();
   position_->merge.poll(is_last, now - std::min(now, scale_.ticks(kLongAgoNs)));
-  live_->refresh_metadata();
-  live_->info().owners.forget_old();
+  for (model::LiveSource* source : live_) {
+    source->refresh_metadata();
+    source->info().owners.forget_old();
+  }
+  for (model::LiveSource* source : ended) std::erase(live_, source);
   shared_->schema.update();
   fix_origin();
   report_notes();

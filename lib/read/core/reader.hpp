@@ -29,13 +29,17 @@ class Reader {
          Start start);
   /// Reads a segment as it is written: call poll(), then next() until it returns false, and repeat.
   Reader(model::LiveSource& source, const Query& query, Follow, model::LifeParts parts = {});
+  /// The same for several processes that read one counter.
+  Reader(const std::vector<model::LiveSource*>& sources, const Query& query, Follow,
+         model::LifeParts parts = {});
 
   /// Sets Life::label. Before the first batch.
   void label_with(Tracker::Labeller labeller) {
     position_->tracker.label_with(std::move(labeller));
   }
 
-  /// Returns false once the writer is gone or `is_last` is set; next() then gives all that is left.
+  /// Returns false once every writer is gone or `is_last` is set; next() then gives all that is
+  /// left.
   bool poll(bool is_last = false);
 
   /// Whether the last poll() found nothing new.
@@ -99,7 +103,7 @@ class Reader {
   enum class Phase : std::uint8_t { before_start, tracking, gaps_only, done };
 
   Reader(std::shared_ptr<Shared> shared, model::LifeParts parts, Coverage coverage, Start start,
-         model::LiveSource* live);
+         std::vector<model::LiveSource*> live);
   void open_lanes();
   void fix_origin();
   void report_notes();
@@ -115,7 +119,7 @@ class Reader {
   model::LifeParts parts_;
   Coverage coverage_;
   Start start_;
-  model::LiveSource* live_;
+  std::vector<model::LiveSource*> live_;  ///< Those that may still write.
   model::TimeScale scale_;
   Selector selector_;
   const model::Outline* outline_ = nullptr;

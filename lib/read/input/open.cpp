@@ -82,15 +82,47 @@ std::unique_ptr<model::Source> complete_still(Opened opened, const OpenOptions& 
   return with_kernel_trace(with_inferred_gaps(std::move(opened), options.ends), options);
 }
 
-void require_one_process(const model::Source& first, std::size_t processes) {
-  if (processes == 1) return;
-  throw Error(first.info().path + " holds " + std::to_string(processes) +
+std::vector<std::unique_ptr<model::Source>> complete_all(Opened opened,
+                                                         const OpenOptions& options) {
+  std::vector<std::unique_ptr<model::Source>> sources = std::move(opened.others);
+  for (auto& other : sources) other = with_inferred_gaps({std::move(other), nullptr}, options.ends);
+  sources.insert(sources.begin(), complete_still(std::move(opened), options));
+  return sources;
+}
+
+std::vector<std::unique_ptr<model::LiveSource>> as_live(Opened opened, const OpenOptions& options) {
+  std::vector<std::unique_ptr<model::LiveSource>> sources;
+  if (!opened.live) {
+    for (auto& each : complete_all(std::move(opened), options))
+      sources.push_back(std::make_unique<Ended>(std::move(each)));
+    return sources;
+  }
+  if (!options.kernel_trace.empty()) {
+    throw UsageError(
+        spelled(Setting::kernel_trace) +
+        " holds the past, so it cannot be merged with events as they happen; leave out " +
+        spelled(Setting::follow) + ", or record with `shmtrace_record " + spelled(Setting::kernel) +
+        "`");
+  }
+  sources.push_back(std::move(opened.live));
+  return sources;
+}
+
+template <class Source>
+std::unique_ptr<Source> only_process(std::vector<std::unique_ptr<Source>> sources) {
+  if (sources.size() == 1) return std::move(sources[0]);
+  throw Error(sources[0]->info().path + " holds " + std::to_string(sources.size()) +
               " processes, and this reads only one");
 }
 
-std::unique_ptr<model::Source> only_process(std::vector<std::unique_ptr<model::Source>> sources) {
-  require_one_process(*sources[0], sources.size());
-  return std::move(sources[0]);
+std::optional<File> open_if_unchanged(const Segment& segment) {
+  try {
+    File file = File::open(segment.path);
+    if (file.status().st_ino == segment.inode) return file;
+  } catch (const Error& error) {
+    if (error.code() != ENOENT) throw;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -128,24 +160,28 @@ std::vector<std::unique_ptr<model::Source>> open_processes(const std::string& pa
 
 std::vector<std::unique_ptr<model::Source>> open_processes(File content, model::Problems& problems,
                                                            const OpenOptions& options) {
-  Opened opened = open_any(std::move(content), problems, options);
-  std::vector<std::unique_ptr<model::Source>> sources = std::move(opened.others);
-  for (auto& other : sources) other = with_inferred_gaps({std::move(other), nullptr}, options.ends);
-  sources.insert(sources.begin(), complete_still(std::move(opened), options));
-  return sources;
+  return complete_all(open_any(std::move(content), problems, options), options);
+}
+
+std::vector<std::unique_ptr<model::LiveSource>> open_live_processes(const std::string& path,
+                                                                    model::Problems& problems,
+                                                                    const OpenOptions& options) {
+  return as_live(open_any(open_main(path, problems, options), problems, options), options);
 }
 
 std::unique_ptr<model::LiveSource> open_live(const std::string& path, model::Problems& problems,
                                              const OpenOptions& options) {
-  Opened opened = open_any(open_main(path, problems, options), problems, options);
-  require_one_process(opened.source(), opened.others.size() + 1);
-  if (!opened.live) return std::make_unique<Ended>(complete_still(std::move(opened), options));
-  if (options.kernel_trace.empty()) return std::move(opened.live);
-  throw UsageError(
-      spelled(Setting::kernel_trace) +
-      " holds the past, so it cannot be merged with events as they happen; leave out " +
-      spelled(Setting::follow) + ", or record with `shmtrace_record " + spelled(Setting::kernel) +
-      "`");
+  return only_process(open_live_processes(path, problems, options));
+}
+
+std::unique_ptr<model::LiveSource> open_live(const Segment& segment, model::Problems& problems) {
+  std::optional<File> file = open_if_unchanged(segment);
+  if (!file) {
+    for (const Segment& each : find_segments({segment.name})) {
+      if (!file && each.inode == segment.inode) file = open_if_unchanged(each);
+    }
+  }
+  return file ? only_process(as_live(open_any(std::move(*file), problems, {}), {})) : nullptr;
 }
 
 }  // namespace shmtrace::input

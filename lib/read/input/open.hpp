@@ -11,6 +11,8 @@
 
 namespace shmtrace::input {
 
+struct Segment;
+
 /// What some formats need to be told.
 struct OpenOptions {
   std::string ends = {};          ///< As in core::Query.
@@ -39,5 +41,11 @@ struct OpenOptions {
 [[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const std::string& path,
                                                            model::Problems& problems,
                                                            const OpenOptions& options = {});
+/// The same for each process of a file.
+[[nodiscard]] std::vector<std::unique_ptr<model::LiveSource>> open_live_processes(
+    const std::string& path, model::Problems& problems, const OpenOptions& options = {});
+/// The very file that was found, even if a new run has taken its name since. Null if it is gone.
+[[nodiscard]] std::unique_ptr<model::LiveSource> open_live(const Segment& segment,
+                                                           model::Problems& problems);
 
 }  // namespace shmtrace::input

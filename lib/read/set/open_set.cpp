@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 #include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "base/units.hpp"
 #include "formats/table/table.hpp"
 #include "model/accounts.hpp"
+#include "read/input/discovery.hpp"
+#include "read/set/base_clocks.hpp"
 #include "read/set/first_events.hpp"
 #include "read/set/retimed_source.hpp"
 
@@ -47,6 +50,21 @@ void add_folder(const std::string& folder, std::vector<Input>& inputs) {
     return strverscmp(a.c_str(), b.c_str()) < 0;
   });
   for (std::string& path : paths) inputs.push_back({std::move(path), false});
+}
+
+std::vector<Input> list_inputs(const std::vector<std::string>& paths) {
+  if (std::ranges::count(paths, "-") > 1)
+    throw UsageError("only one of the traces can come from standard input");
+  std::vector<Input> inputs;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    if (path != "-" && std::filesystem::is_directory(path, ignored)) {
+      add_folder(path, inputs);
+    } else {
+      inputs.push_back({path});
+    }
+  }
+  return inputs;
 }
 
 void open_one_of_many(const Input& input, model::Problems& problems, input::OpenOptions& options,
@@ -130,22 +148,47 @@ OpenSet::OpenSet(Sources sources) : TraceSet(pointers_to(sources)), owned_(std::
 
 Sources open_all(const std::vector<std::string>& paths, model::Problems& problems,
                  input::OpenOptions options) {
-  if (std::ranges::count(paths, "-") > 1)
-    throw UsageError("only one of the traces can come from standard input");
-  std::vector<Input> inputs;
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    if (path != "-" && std::filesystem::is_directory(path, ignored)) {
-      add_folder(path, inputs);
-    } else {
-      inputs.push_back({path});
-    }
-  }
+  const std::vector<Input> inputs = list_inputs(paths);
   if (inputs.size() == 1) return input::open_processes(inputs[0].path, problems, options);
   Sources sources;
   for (const Input& input : inputs) open_one_of_many(input, problems, options, sources);
   if (sources.empty()) throw Error("none of the files is a trace that can be read");
   return sources;
+}
+
+std::vector<std::unique_ptr<model::LiveSource>> open_all_live(const std::vector<std::string>& paths,
+                                                              model::Problems& problems,
+                                                              const input::OpenOptions& options) {
+  std::vector<std::unique_ptr<model::LiveSource>> sources;
+  std::vector<model::Source*> pointers;
+  std::set<std::filesystem::path> seen;
+  for (const Input& input : list_inputs(paths)) {
+    std::error_code ignored;
+    if (!input.is_named && !input::parse_segment_path(input.path)) continue;
+    if (!seen.insert(std::filesystem::weakly_canonical(input.path, ignored)).second) {
+      problems.warn(input.path + " is given twice, and is followed once");
+      continue;
+    }
+    for (auto& source : input::open_live_processes(input.path, problems, options))
+      pointers.push_back(sources.emplace_back(std::move(source)).get());
+  }
+  const auto running = std::ranges::find_if(
+      pointers, [](const model::Source* each) { return each->info().is_live(); });
+  if (running == pointers.end()) return sources;
+  const std::vector<BaseClock> clocks = base_clocks(core::TraceSet(pointers));
+  for (std::size_t process = 0; process < clocks.size(); ++process) {
+    if (clocks[process].counter == clocks[running - pointers.begin()].counter) continue;
+    throw UsageError(fmt::format(
+        "nothing shows that {} reads the clock of {}, so they cannot be followed together; leave "
+        "out {}",
+        pointers[process]->info().path, (*running)->info().path, spelled(Setting::follow)));
+  }
+  return sources;
+}
+
+OpenSet make_unaligned_set(Sources sources) {
+  if (sources.size() > 1) drop_copies(sources);
+  return OpenSet(std::move(sources));
 }
 
 OpenSet make_set(Sources sources, const core::Query& query, const ClockOffsets& offsets) {

@@ -34,6 +34,15 @@ class OpenSet : public core::TraceSet {
     const std::vector<std::string>& paths, model::Problems& problems,
     input::OpenOptions options = {});
 
+/// The same, to follow them as they are written. Throws UsageError if some are running and others
+/// may be of another boot.
+[[nodiscard]] std::vector<std::unique_ptr<model::LiveSource>> open_all_live(
+    const std::vector<std::string>& paths, model::Problems& problems,
+    const input::OpenOptions& options);
+
+/// Leaves out those that repeat another. The rest stay on their own clocks, so no Reader takes it.
+[[nodiscard]] OpenSet make_unaligned_set(std::vector<std::unique_ptr<model::Source>> sources);
+
 /// Leaves out those that repeat another, and puts the rest on one timeline.
 [[nodiscard]] OpenSet make_set(std::vector<std::unique_ptr<model::Source>> sources,
                                const core::Query& query = {}, const ClockOffsets& offsets = {});

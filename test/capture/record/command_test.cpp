@@ -42,8 +42,19 @@ TEST_F(RecordedCommand, IsFollowedIntoTheBackground) {
   }
 }
 
-TEST_F(RecordedCommand, ProcessThatOutlivesTheRecordingIsMentioned) {
-  const Process recorder(recording(program_ + " plain; " + program_ + " daemon-before"));
+TEST_F(RecordedCommand, DaemonJoinsTheProcessThatWentBeforeIt) {
+  Process recorder(recording(program_ + " plain; " + program_ + " daemon-before"));
+  ASSERT_TRUE(recorder.prints("left a process in the background"));
+  recorder.send("\n");
+  EXPECT_EQ(recorder.wait().status, 0);
+  const auto steps = named(tool_jsonl({"-f", "out"}), "STEP");
+  ASSERT_EQ(steps.size(), 10U);
+  EXPECT_EQ(steps[4]["process"], 0);
+  EXPECT_EQ(steps[5]["process"], 1);
+}
+
+TEST_F(RecordedCommand, HelperThatCannotTraceIsNotWaitedFor) {
+  const Process recorder(recording(program_ + " plain; exec 3<&0; cat <&3 &"));
   EXPECT_TRUE(recorder.prints("left a process running"));
 }
 

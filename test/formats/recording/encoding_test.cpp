@@ -47,7 +47,8 @@ class Encoding : public Sandbox {
 
   static bool reads_back(const model::Words& words) {
     model::Problems problems;
-    recording::RecordingSource source(File::open("out"), problems);
+    const auto processes = recording::open_recording(File::open("out"), problems);
+    model::Source& source = *processes[0];
     model::Words found;
     for (const auto lane = source.open_lane(1); lane->read(found);) continue;
     return found == words && !problems.is_damaged();
@@ -102,7 +103,8 @@ TEST_F(Encoding, SavedFileWithSlicesReadsWhole) {
       ASSERT_EQ(events[i][key], saved.at(i)[key]) << i;
   }
   model::Problems problems;
-  recording::RecordingSource source(File::open("sliced"), problems);
+  const auto processes = recording::open_recording(File::open("sliced"), problems);
+  model::Source& source = *processes[0];
   ASSERT_NE(source.outline(), nullptr);
   EXPECT_EQ(source.outline()->back().begins.at(0).count, named(saved, "BDEV_IO_START").size());
 }

@@ -31,7 +31,8 @@ class Outlined : public Sandbox {
 
   recording::RecordingSource& open(const std::string& bytes) {
     write_file("opened", bytes);
-    return source_.emplace(File::open("opened"), problems_);
+    source_ = std::move(recording::open_recording(File::open("opened"), problems_)[0]);
+    return *source_;
   }
 
   static model::Words read_on(model::Lane& lane, std::size_t reads = SIZE_MAX) {
@@ -95,7 +96,7 @@ class Outlined : public Sandbox {
   IoTrace trace_;
   std::string bytes_;
   model::Problems problems_;
-  std::optional<recording::RecordingSource> source_;
+  std::unique_ptr<recording::RecordingSource> source_;
 };
 
 TEST_F(Outlined, SaysWhatReadingGivesAlsoAfterItsRecorderWasKilled) {

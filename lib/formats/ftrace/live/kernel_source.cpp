@@ -15,10 +15,7 @@ constexpr std::uint64_t kSettlingNs = kNsPerSecond;
 constexpr std::uint64_t kLookIntervalNs = 20'000'000;
 constexpr std::uint64_t kCountIntervalNs = kNsPerSecond;
 
-struct Sighting {
-  model::Thread thread;
-  std::uint64_t first_tsc;
-};
+using Sightings = std::shared_ptr<std::vector<Sighting>>;
 
 /// Passes on a lane of the application, and reports each of its threads.
 class WatchedLane : public model::Lane {
@@ -69,12 +66,37 @@ class BorrowedLane : public model::Lane {
   model::Lane& lane_;
 };
 
-class KernelSource : public model::LiveSource {
+/// A further process, which only reports its threads.
+class WatchedSource : public model::LiveSource {
  public:
-  KernelSource(std::unique_ptr<model::LiveSource> inner, std::shared_ptr<Session> session)
+  WatchedSource(std::unique_ptr<model::LiveSource> inner, Sightings sightings)
       : LiveSource(inner->problems(), inner->shared_info()),
         inner_(std::move(inner)),
-        session_(std::move(session)) {
+        sightings_(std::move(sightings)) {}
+
+  [[nodiscard]] std::size_t lane_count() const override { return inner_->lane_count(); }
+  [[nodiscard]] std::unique_ptr<model::Lane> open_lane(std::size_t index) override {
+    return std::make_unique<WatchedLane>(inner_->open_lane(index), *sightings_);
+  }
+  bool refresh(model::Reach reach) override { return inner_->refresh(reach); }
+  void refresh_metadata() override { inner_->refresh_metadata(); }
+  [[nodiscard]] std::uint64_t now() const override { return inner_->now(); }
+
+ private:
+  std::unique_ptr<model::LiveSource> inner_;
+  Sightings sightings_;
+};
+
+class KernelSource : public model::LiveSource {
+ public:
+  /// With `shared` sightings it outlasts `inner`.
+  KernelSource(std::unique_ptr<model::LiveSource> inner, std::shared_ptr<Session> session,
+               const Sightings& shared)
+      : LiveSource(inner->problems(), inner->shared_info()),
+        inner_(std::move(inner)),
+        session_(std::move(session)),
+        sightings_(shared ? shared : std::make_shared<std::vector<Sighting>>()),
+        is_shared_(shared != nullptr) {
     // The time comes first, or the lanes would discard what the kernel wrote between the two.
     start_tsc_ = inner_->now();
     session_->start(info().process);
@@ -91,10 +113,14 @@ class KernelSource : public model::LiveSource {
     return std::make_unique<BorrowedLane>(*lanes_.at(index));
   }
   void refresh_metadata() override { inner_->refresh_metadata(); }
-  [[nodiscard]] std::uint64_t now() const override { return inner_->now(); }
+  [[nodiscard]] std::uint64_t now() const override {
+    const std::optional<abi::Clock>& clock = info().process.clock;
+    return has_inner_ended_ && is_shared_ && clock ? read_clock(*clock) : inner_->now();
+  }
 
   bool refresh(model::Reach reach) override {
-    const bool is_running = inner_->refresh(reach);
+    has_inner_ended_ = has_inner_ended_ || !inner_->refresh(reach);
+    const bool is_running = !has_inner_ended_ || is_shared_;
     const bool is_last = !is_running || reach == model::Reach::last;
     const std::uint64_t now_ns = system_ns();
     if (is_last || now_ns - checked_ns_ >= kLookIntervalNs) check_switch(now_ns);
@@ -109,7 +135,7 @@ class KernelSource : public model::LiveSource {
     if (is_last || now_ns - counted_ns_ >= kCountIntervalNs) count_interrupts();
     if (is_last || reach == model::Reach::all || now_ns - looked_ns_ >= kLookIntervalNs) {
       looked_ns_ = now_ns;
-      const std::uint64_t tsc = is_last ? UINT64_MAX : inner_->now();
+      const std::uint64_t tsc = is_last ? UINT64_MAX : now();
       for (CpuLane* lane : cpu_lanes_) {
         lane->reach(tsc, is_last);
         if (was_switched_off_) lane->break_off();
@@ -131,7 +157,7 @@ class KernelSource : public model::LiveSource {
 
   void adopt_new_lanes() {
     while (watched_.size() < inner_->lane_count()) {
-      auto lane = std::make_unique<WatchedLane>(inner_->open_lane(watched_.size()), sightings_);
+      auto lane = std::make_unique<WatchedLane>(inner_->open_lane(watched_.size()), *sightings_);
       watched_.push_back(lane.get());
       lanes_.push_back(std::move(lane));
     }
@@ -140,7 +166,7 @@ class KernelSource : public model::LiveSource {
   /// A thread that is not pinned may run anywhere. That matters for an lcore, but the unpinned
   /// helpers of an application with pinned pollers are not worth tracing every CPU for.
   void choose_cpus(bool has_settled) {
-    for (const auto& [thread, first_tsc] : std::exchange(sightings_, {})) {
+    for (const auto& [thread, first_tsc] : std::exchange(*sightings_, {})) {
       if (!thread.is_application()) continue;
       if (const auto cpu = info().cpu_of(thread)) {
         add_cpu(*cpu, first_tsc);
@@ -162,7 +188,7 @@ class KernelSource : public model::LiveSource {
   void add_cpu(std::uint32_t cpu, std::uint64_t first_tsc) {
     if (!std::ranges::binary_search(session_->cpus(), cpu) || !cpus_.insert(cpu).second) return;
     if (is_limited_) session_->limit_to(cpus_);
-    const std::uint64_t since = is_limited_ ? inner_->now() : start_tsc_;
+    const std::uint64_t since = is_limited_ ? now() : start_tsc_;
     // What precedes the whole capture is not lost, only outside it.
     std::optional<std::uint64_t> missed_from;
     if (is_limited_ && first_tsc < since) missed_from = start_tsc_;
@@ -181,7 +207,9 @@ class KernelSource : public model::LiveSource {
 
   std::unique_ptr<model::LiveSource> inner_;
   std::shared_ptr<Session> session_;  ///< Before the lanes, whose files must close first.
-  std::vector<Sighting> sightings_;
+  Sightings sightings_;
+  bool is_shared_;
+  bool has_inner_ended_ = false;
   std::vector<std::unique_ptr<model::Lane>> lanes_;  ///< Both kinds, as they appeared.
   std::vector<WatchedLane*> watched_;                ///< By the inner source's index.
   std::vector<CpuLane*> cpu_lanes_;
@@ -202,7 +230,12 @@ class KernelSource : public model::LiveSource {
 
 std::unique_ptr<model::LiveSource> add_kernel_lanes(std::unique_ptr<model::LiveSource> inner,
                                                     std::shared_ptr<Session> session) {
-  return std::make_unique<KernelSource>(std::move(inner), std::move(session));
+  return std::make_unique<KernelSource>(std::move(inner), std::move(session), nullptr);
+}
+
+std::unique_ptr<model::LiveSource> SharedKernel::add_to(std::unique_ptr<model::LiveSource> inner) {
+  if (!session_) return std::make_unique<WatchedSource>(std::move(inner), sightings_);
+  return std::make_unique<KernelSource>(std::move(inner), std::exchange(session_, {}), sightings_);
 }
 
 }  // namespace shmtrace::tracefs
