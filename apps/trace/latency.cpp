@@ -15,7 +15,8 @@ class Latency : public Command {
   void declare(Flags& flags) override {
     trace_.declare(flags);
     flags.text("--by", "FIELD", request_.by,
-               "Split by owner, lcore, size or an argument; also as offset/1G or bdev_io.owner");
+               "Split by owner, lcore, process, size or an argument; also as offset/1G or "
+               "bdev_io.owner");
     flags.toggle("--histogram", view_.shows_histogram, "Draw each layer's distribution");
     flags.number("--slowest", "N", request_.slowest,
                  "Show the N slowest objects, event by event across their layers", 1);

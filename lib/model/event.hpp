@@ -43,6 +43,9 @@ struct Tracepoint : catalog::Description {
   const Rules* rules = &kOwnRules;
   const TraceInfo* trace = nullptr;  ///< Of its process. A Schema always sets it.
   bool seeks_remote_parent = false;
+  /// Its type as Schema::pooled() gives it, and likewise the first tracepoint that is the same.
+  std::uint16_t pooled_type = kNoType;
+  std::uint32_t pooled_index = 0;
 
   struct Parent {
     std::uint32_t argument;

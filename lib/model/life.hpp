@@ -39,7 +39,7 @@ enum class Doubt : std::uint8_t {
   early_end,  ///< Another thread had just ended an object there that had no begin.
 };
 
-/// Two consecutive events of one object, by their Tracepoint::index.
+/// Two consecutive events of one object, by their Tracepoint::pooled_index.
 struct StageKey {
   std::uint32_t from;
   std::uint32_t to;
@@ -60,7 +60,7 @@ class Stages {
   void start(const Tracepoint& first) noexcept {
     steps_.clear();
     folded_.reset();
-    base_ = {0, first.index};
+    base_ = {0, first.pooled_index};
   }
   void add(const Tracepoint& tracepoint, std::uint64_t age_ticks, const TimeScale& scale) {
     if (steps_.size() == kMostSteps) [[unlikely]] {
@@ -68,7 +68,7 @@ class Stages {
     }
     Step& step = steps_.emplace_back();
     step.age_ns = scale.ns(age_ticks);
-    step.tracepoint = tracepoint.index;
+    step.tracepoint = tracepoint.pooled_index;
   }
 
   /// Calls `visit(StageKey, ns)` for each stage that is not folded, in order.
@@ -207,6 +207,11 @@ struct Life {
   [[nodiscard]] std::uint16_t type() const noexcept { return first->type; }
   [[nodiscard]] std::uint16_t parent_type() const noexcept {
     return parent ? parent.type() : kNoType;
+  }
+  /// The two as statistics count them; see Schema::pooled(). The second needs `parent_step`.
+  [[nodiscard]] std::uint16_t pooled_type() const noexcept { return first->pooled_type; }
+  [[nodiscard]] std::uint16_t pooled_parent_type() const noexcept {
+    return parent ? parent_step->pooled_type : kNoType;
   }
   /// Its latency, if it is complete.
   [[nodiscard]] std::uint64_t ticks() const noexcept { return last_tsc - begin_tsc; }

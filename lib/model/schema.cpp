@@ -50,6 +50,8 @@ Schema::Schema(const std::vector<Source*>& sources, const std::string& ends) {
     processes_.push_back({source});
     add_built_ins(static_cast<std::uint32_t>(processes_.size() - 1));
     const TraceInfo& info = source->info();
+    const std::string& name = info.process.name;
+    has_one_pool_ &= source == sources[0] || (!name.empty() && name == info_of(0).process.name);
     if (ends.empty() || !info.rules->has_guessed_ends) continue;
     guessed.insert(guessed.end(), info.tracepoints.begin(), info.tracepoints.end());
   }
@@ -105,6 +107,7 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
   if (kind != Kind::tracepoint) added.form = catalog::Form::tracepoint;
   if (added.role != Role::none) added.type = type_index(process, added.object);
   if (added.type != kNoType) add_to_type(added);
+  add_to_pool(added);
   for (const catalog::Relation& relation : added.relations) {
     const std::uint16_t type = type_index(process, relation.type);
     if (type != kNoType && added.arguments[relation.argument].type != Type::string) {
@@ -131,6 +134,26 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
     own.by_id[added.id] = &added;
   }
   return added;
+}
+
+void Schema::add_to_pool(Tracepoint& tracepoint) {
+  tracepoint.pooled_type = pooled(tracepoint.type);
+  tracepoint.pooled_index = tracepoint.index;
+  if (processes_.size() == 1 || tracepoint.type == kNoType) return;
+  const std::pair key(tracepoint.pooled_type, tracepoint.name);
+  for (auto [each, end] = pooled_tracepoints_.equal_range(key); each != end; ++each) {
+    if (each->second->role != tracepoint.role || each->second->arguments != tracepoint.arguments)
+      continue;
+    tracepoint.pooled_index = each->second->index;
+    return;
+  }
+  pooled_tracepoints_.emplace(key, &tracepoint);
+}
+
+std::string Schema::pool_of(std::uint32_t process) const {
+  if (has_one_pool_) return "";
+  const std::string& name = info_of(process).process.name;
+  return name.empty() ? std::to_string(process) : name;
 }
 
 void Schema::add_to_type(const Tracepoint& tracepoint) {
@@ -186,8 +209,12 @@ std::uint16_t Schema::type_index(std::uint32_t process, const catalog::NamedType
       (process != 0 ? std::to_string(process) + ":" : "") + (is_plain ? type.prefix : '?');
   IdStart& added = id_starts_.emplace_back();
   added.size = static_cast<std::uint8_t>(start.copy(added.text.data(), added.text.size()));
-  homes_.push_back({process, info_of(process).placement.clock});
-  return static_cast<std::uint16_t>(types_.size() - 1);
+  std::uint16_t first = own.back();
+  if (const std::string& name = info_of(process).process.name; !name.empty())
+    first = pooled_types_.try_emplace({name, type.name, type.prefix}, first).first->second;
+  facts_[first].is_pooled = first != own.back();
+  homes_.push_back({process, info_of(process).placement.clock, first});
+  return own.back();
 }
 
 bool Schema::is_called(std::uint16_t type, std::string_view word) const {

@@ -6,8 +6,10 @@
 #include <array>
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "model/event.hpp"
@@ -51,6 +53,16 @@ class Schema {
   /// Whether `word` is the type's title, name or letter.
   [[nodiscard]] bool is_called(std::uint16_t type, std::string_view word) const;
   [[nodiscard]] std::uint32_t process_of(std::uint16_t type) const { return homes_[type].process; }
+  /// Processes of one name, such as workers, pool their statistics. This gives the first type that
+  /// is the same as `type` in any of them, and kNoType for kNoType.
+  [[nodiscard]] std::uint16_t pooled(std::uint16_t type) const noexcept {
+    return type != kNoType ? homes_[type].pooled : kNoType;
+  }
+  /// Whether another process has that type too.
+  [[nodiscard]] bool is_pooled(std::uint16_t type) const { return facts_[pooled(type)].is_pooled; }
+  /// Tells a process's pool from the others in any run: its name, or else its number. Empty where
+  /// there is only one pool.
+  [[nodiscard]] std::string pool_of(std::uint32_t process) const;
   [[nodiscard]] const TraceInfo& info_of(std::uint32_t process) const {
     return processes_[process].source->info();
   }
@@ -99,15 +111,18 @@ class Schema {
   struct Home {
     std::uint32_t process;
     ClockMap clock;
+    std::uint16_t pooled;
   };
   struct TypeFacts {
     std::string title;
     bool has_begin = false;
     bool has_end = false;
+    bool is_pooled = false;
   };
 
   void add_built_ins(std::uint32_t process);
   Tracepoint& add(std::uint32_t process, catalog::Description description, Kind kind);
+  void add_to_pool(Tracepoint& tracepoint);
   void add_to_type(const Tracepoint& tracepoint);
   const Tracepoint& of_far_record(std::uint32_t process, std::uint32_t id);
   const Tracepoint& add_unknown(std::uint32_t process, std::uint32_t id);
@@ -121,6 +136,10 @@ class Schema {
   std::deque<TypeFacts> facts_;
   std::vector<IdStart> id_starts_;
   std::vector<Home> homes_;  ///< By type.
+  /// By the names of the process and the type, and its letter.
+  std::map<std::tuple<std::string, std::string, char>, std::uint16_t> pooled_types_;
+  std::multimap<std::pair<std::uint16_t, std::string>, const Tracepoint*> pooled_tracepoints_;
+  bool has_one_pool_ = true;
   bool has_scopes_ = false;
   bool has_waits_ = false;
   bool has_remote_parents_ = false;

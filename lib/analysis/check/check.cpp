@@ -55,9 +55,9 @@ using Subject = std::pair<std::string, std::string>;
 std::map<Subject, Distribution> durations_of(const MeasuredRun& run) {
   std::map<Subject, Distribution> all;
   for (const Layer& layer : run.latencies.layers) {
-    const std::string title =
-        (layer.type.process != 0 ? std::to_string(layer.type.process) + ":" : "") +
-        layer.type.title + (layer.parent ? " under " + layer.parent->title : "");
+    const std::string title = layer.type.pool + (layer.type.pool.empty() ? "" : " ") +
+                              layer.type.title +
+                              (layer.parent ? " under " + layer.parent->title : "");
     all[{title, ""}].add(layer.total);
     for (const Stage& stage : layer.stages) {
       all[{title, stage.from + "->" + stage.to}].add(stage.durations);

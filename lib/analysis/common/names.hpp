@@ -12,17 +12,33 @@ namespace shmtrace::analysis {
 struct TypeName : catalog::NamedType {
   std::string title = {};                    ///< For people, as Schema::title_of().
   std::optional<std::uint64_t> number = {};  ///< Where a format has numbers for names.
-  std::uint32_t process = 0;
-  std::string process_label = {};  ///< As model::Thread::process_label.
+  std::uint32_t process = 0;                 ///< Of a pool, its first.
+  bool is_pooled = false;
+  std::string pool = {};           ///< As Schema::pool_of().
+  std::string process_label = {};  ///< As model::Thread::process_label; of a pool, its name.
   bool operator==(const TypeName&) const = default;
 };
 
-[[nodiscard]] inline TypeName type_name(const model::Schema& schema, std::uint16_t type) {
+/// Of one process alone.
+[[nodiscard]] inline TypeName own_type_name(const model::Schema& schema, std::uint16_t type) {
   const catalog::NamedType& named = schema.types()[type];
   const std::uint32_t process = schema.process_of(type);
   const bool is_numbered = schema.info_of(process).rules->has_numbered_types;
-  return {named, schema.title_of(type), is_numbered ? parse_unsigned(named.name) : std::nullopt,
-          process, schema.label_of(process)};
+  return {named,
+          schema.title_of(type),
+          is_numbered ? parse_unsigned(named.name) : std::nullopt,
+          process,
+          false,
+          schema.pool_of(process),
+          schema.label_of(process)};
+}
+
+/// Of all the processes that pool it.
+[[nodiscard]] inline TypeName type_name(const model::Schema& schema, std::uint16_t type) {
+  TypeName name = own_type_name(schema, schema.pooled(type));
+  name.is_pooled = schema.is_pooled(type);
+  if (name.is_pooled) name.process_label = schema.info_of(name.process).process.name;
+  return name;
 }
 
 /// By type: whether one of `words` calls it so, or true if there are none. Throws UsageError.

@@ -72,14 +72,14 @@ void LatencyAnalysis::add_open(const model::Life& life, const core::Reader& read
                     .lcore = life.last_thread->lcore,
                     .owner = owned.tracepoint != nullptr ? owner_name(owned) : "",
                     .parent = life.parent ? schema.name_of(life.parent) : ""},
-                   {life.type(), life.parent_type()}});
+                   {life.pooled_type(), schema.pooled(life.parent_type())}});
 }
 
 void LatencyAnalysis::consume(const core::Reader& reader, const model::Batch& batch) {
   totals_.events += batch.events.size() - batch.others.size();
   totals_.objects += batch.finished.size();
   if (reader.schema().process_count() > 1 && reader.schema().has_remote_parents())
-    remote_.consume(reader, batch);
+    remote_.consume(reader, batch, grouping_ && grouping_->is_by_process());
   end_tsc_ = std::max(end_tsc_, batch.latest_tsc);
   for (const model::Event* event : batch.others) take_other(*event);
   if (!has_selected_) [[unlikely]] {
@@ -97,11 +97,12 @@ void LatencyAnalysis::consume(const core::Reader& reader, const model::Batch& ba
       reader.schema().has_waits() || grouping_ || request_.slowest != 0 || request_.wants_heat_map;
   for (const model::Life* life : batch.finished) {
     if (!life->is_selected) {
-      if (reads_all) static_cast<void>(layers_.of(*life));  // For the order of the layers.
+      if (reads_all)
+        static_cast<void>(layers_.of(*life, reader.schema()));  // For the order of the layers.
       continue;
     }
     totals_.last_tsc = std::max(totals_.last_tsc, life->last_tsc);
-    LayerTally& layer = layers_.of(*life);
+    LayerTally& layer = layers_.of(*life, reader.schema());
     layer.all.add(*life, scale);
     if (has_extras) add_extras(*life, layer, scale);
     if (life->outcome == model::Outcome::open) [[unlikely]] {

@@ -41,12 +41,17 @@ double weight_of(const StageChange& change) {
   return weight;
 }
 
-using StageKey = std::tuple<std::uint32_t, char, char, std::string_view, std::string_view>;
+using StageKey = std::tuple<char, char, std::string_view, std::string_view>;
 
 /// By letters, since SPDK renumbers its types between releases.
 StageKey key_of(const StageOfLayer& each) {
-  return {each.layer->type.process, each.layer->type.prefix,
-          each.layer->parent ? each.layer->parent->prefix : '\0', each.stage->from, each.stage->to};
+  return {each.layer->type.prefix, each.layer->parent ? each.layer->parent->prefix : '\0',
+          each.stage->from, each.stage->to};
+}
+
+bool may_pair(const TypeName& a, const TypeName& b, bool needs_names) {
+  if (needs_names) return a.pool == b.pool && a.name == b.name && a.title == b.title;
+  return a.pool == b.pool || a.pool.empty() || b.pool.empty();
 }
 
 std::vector<StageOfLayer> stages_of(const Latencies& latencies) {
@@ -69,9 +74,10 @@ std::vector<StageChange> match_stages(const Latencies& before, const Latencies& 
     std::erase_if(comparison.added, [&](const StageOfLayer& each) {
       for (auto [old, end] = unmatched.equal_range(key_of(each)); old != end; ++old) {
         const Layer& layer = *old->second.layer;
-        if (needs_names && (layer.type != each.layer->type || layer.parent != each.layer->parent)) {
+        if (!may_pair(layer.type, each.layer->type, needs_names)) continue;
+        if (layer.parent && each.layer->parent &&
+            !may_pair(*layer.parent, *each.layer->parent, needs_names))
           continue;
-        }
         pairs.push_back({old->second, each, {}});
         unmatched.erase(old);
         return true;

@@ -41,6 +41,8 @@ Grouping::Grouping(const core::Reader& reader, const std::string& given)
     field_ = Field::owner;
   } else if (field == "lcore") {
     field_ = Field::lcore;
+  } else if (field == "process" && !names_argument(reader.schema(), field)) {
+    field_ = Field::process;
   } else if (field == "size") {
     field_ = Field::size;
   } else {
@@ -97,7 +99,7 @@ FieldValue Grouping::bucket_of(const model::Event& event, std::size_t argument) 
 }
 
 void Grouping::find_argument(const model::Schema& schema, const std::string& name) {
-  std::vector<std::string> known = {"owner", "lcore", "size"};
+  std::vector<std::string> known = {"owner", "lcore", "size", "process"};
   bool is_found = false;
   for (const model::Tracepoint& tracepoint : schema.tracepoints()) {
     std::size_t& place = arguments_.emplace_back(kNoArgument);
@@ -130,6 +132,7 @@ std::uint32_t Grouping::number(const FieldValue& value) {
 std::uint32_t Grouping::group_of(const model::Event& event) {
   if (!speaks(*event.tracepoint)) return kNoValue;
   if (field_ == Field::lcore) return number(rounded(event.thread->lcore));
+  if (field_ == Field::process) return number(rounded(event.thread->process));
   if (field_ == Field::size) return event.size != 0 ? number(rounded(event.size)) : kNoValue;
   if (field_ == Field::owner) {
     if (OwnerLabels::names_queue(*event.tracepoint)) return number(labels_.connection_of(event));

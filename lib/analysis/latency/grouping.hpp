@@ -30,8 +30,10 @@ class Grouping {
   [[nodiscard]] std::uint32_t group_of(const model::Event& event);
   [[nodiscard]] const FieldValue& value_of(std::uint32_t group) const { return values_[group]; }
 
+  [[nodiscard]] bool is_by_process() const noexcept { return field_ == Field::process; }
+
  private:
-  enum class Field : std::uint8_t { owner, lcore, size, argument };
+  enum class Field : std::uint8_t { process, owner, lcore, size, argument };
   static constexpr std::size_t kNoArgument = SIZE_MAX;
 
   std::string take_width(const std::string& field);

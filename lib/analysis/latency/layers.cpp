@@ -36,10 +36,12 @@ LayerTally*& LayerTallies::add_type(std::uint16_t type) {
   return recent_[type].second;
 }
 
-void LayerTallies::add_origin(LayerTally& layer, const LayerTally::Origin& origin) {
+void LayerTallies::add_origin(LayerTally& layer, const LayerTally::Origin& origin,
+                              const model::Schema& schema) {
   layer.last_origin = origin;
-  layer.origins.insert(origin);
-  at(origin.first);  // It has a place in the order, even if none of its objects is selected.
+  const LayerKey parent(origin.first.first, schema.pooled(origin.first.second));
+  layer.origins.emplace(parent, &schema.tracepoints()[origin.second->pooled_index]);
+  at(parent);  // It has a place in the order, even if none of its objects is selected.
 }
 
 void LayerTallies::merge(const LayerTallies& later) {
@@ -93,8 +95,11 @@ std::map<LayerKey, std::size_t> LayerTallies::snapshot(const core::Reader& reade
     }
     if (key.second != model::kNoType) layer.parent = type_name(schema, key.second);
     layer.has_end = schema.has_end(key.first);
-    layer.may_hide_loss =
-        model::may_hide_loss(schema.info_of(schema.process_of(key.first)), layer.type.prefix);
+    for (std::uint16_t type = key.first; type < schema.types().size(); ++type) {
+      layer.may_hide_loss |=
+          schema.pooled(type) == key.first &&
+          model::may_hide_loss(schema.info_of(schema.process_of(type)), layer.type.prefix);
+    }
     layer.is_doubtful = layer.may_hide_loss ||
                         (reader.tracker().doubtful_types() & abi::type_bit(layer.type.prefix)) != 0;
     if (grouping != nullptr) layer.groups = groups_of(tally, schema, *grouping);

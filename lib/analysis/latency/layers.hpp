@@ -38,8 +38,8 @@ class LayerTallies {
   LayerTallies& operator=(const LayerTallies&) = delete;
 
   /// Also notes where the object lies among the layers.
-  [[nodiscard]] LayerTally& of(const model::Life& life) {
-    const LayerKey key{life.type(), life.parent_type()};
+  [[nodiscard]] LayerTally& of(const model::Life& life, const model::Schema& schema) {
+    const LayerKey key{life.pooled_type(), schema.pooled(life.parent_type())};
     LayerTally*& recent =
         key.first < recent_.size() ? recent_[key.first].second : add_type(key.first);
     if (recent == nullptr || recent_[key.first].first != key.second) [[unlikely]] {
@@ -50,7 +50,7 @@ class LayerTallies {
     if (!life.parent) return layer;
     const LayerTally::Origin origin{{key.second, life.grandparent_type}, life.parent_step};
     if (layer.last_origin != origin) [[unlikely]] {
-      add_origin(layer, origin);
+      add_origin(layer, origin, schema);
     }
     return layer;
   }
@@ -65,7 +65,7 @@ class LayerTallies {
  private:
   LayerTally& at(LayerKey key);
   LayerTally*& add_type(std::uint16_t type);
-  void add_origin(LayerTally& layer, const LayerTally::Origin& origin);
+  void add_origin(LayerTally& layer, const LayerTally::Origin& origin, const model::Schema& schema);
   [[nodiscard]] std::vector<LayerKey> outermost_first() const;
 
   std::size_t slowest_;

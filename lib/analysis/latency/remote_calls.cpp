@@ -32,7 +32,7 @@ std::set<std::uint16_t> caller_types(const model::Schema& schema) {
     if (each.role != catalog::Role::begins || each.type == model::kNoType) continue;
     const auto found = seekers.find(each.rules->wire != nullptr ? each.name : each.object.name);
     if (found != seekers.end() && found->second.size() > found->second.count(each.process))
-      types.insert(each.type);
+      types.insert({each.type, each.pooled_type});
   }
   return types;
 }
@@ -50,7 +50,7 @@ void RemoteCallTally::take(const model::Event& event) {
     own.caller_slot = event.life->parent_life->slot;
     std::vector<Leg>& legs = objects_[own.caller_slot].legs;
     own.leg = legs.size();
-    legs.push_back({event.tracepoint->type, event.tsc});
+    legs.push_back({event.tracepoint, event.tsc});
   } else if ((event.link == model::Link::step || event.link == model::Link::ends) && own.leg) {
     OfObject& caller = objects_[own.caller_slot];
     if (!is_answer(event) || caller.id != event.life->parent) return;
@@ -64,13 +64,15 @@ void RemoteCallTally::finish(const model::Life& life, const model::TimeScale& sc
   OfObject& own = objects_[life.slot];
   own.id = {};
   if (!life.is_selected) return;
-  Counts& counts = counts_[life.type()];
+  Counts& counts = counts_[key_of(*life.first)];
   ++counts.objects;
   counts.without_child += own.legs.empty() ? 1 : 0;
   counts.seekers += life.first->seeks_remote_parent ? 1 : 0;
   counts.without_parent += life.first->seeks_remote_parent && !life.parent ? 1 : 0;
   for (const Leg& leg : own.legs) {
-    RemoteCall& call = calls_[{life.type(), leg.type}];
+    RemoteCall& call = calls_[{key_of(*life.first), key_of(*leg.begin)}];
+    const auto error_ns = error_between(life.first->trace->placement, leg.begin->trace->placement);
+    call.error_ns = error_ns && call.error_ns ? std::max(error_ns, call.error_ns) : std::nullopt;
     if (life.outcome != model::Outcome::complete || leg.begin_tsc < life.begin_tsc ||
         leg.answer_tsc < leg.begin_tsc || leg.answer_tsc > life.last_tsc) {
       ++call.unsplit;
@@ -84,7 +86,9 @@ void RemoteCallTally::finish(const model::Life& life, const model::TimeScale& sc
   }
 }
 
-void RemoteCallTally::consume(const core::Reader& reader, const model::Batch& batch) {
+void RemoteCallTally::consume(const core::Reader& reader, const model::Batch& batch,
+                              bool keeps_apart) {
+  keeps_apart_ = keeps_apart;
   objects_.resize(reader.tracker().slots());
   counts_.resize(reader.schema().types().size());
   for_each_in_order(
@@ -94,14 +98,13 @@ void RemoteCallTally::consume(const core::Reader& reader, const model::Batch& ba
 
 RemoteCalls RemoteCallTally::snapshot(const model::Schema& schema) const {
   RemoteCalls result;
-  const auto placement = [&](std::uint16_t type) -> const model::Placement& {
-    return schema.info_of(schema.process_of(type)).placement;
+  const auto name_of = [&](std::uint16_t type) {
+    return keeps_apart_ ? own_type_name(schema, type) : type_name(schema, type);
   };
   for (const auto& [types, tally] : calls_) {
     RemoteCall& call = result.calls.emplace_back(tally);
-    call.caller = type_name(schema, types.first);
-    call.callee = type_name(schema, types.second);
-    call.error_ns = error_between(placement(types.first), placement(types.second));
+    call.caller = name_of(types.first);
+    call.callee = name_of(types.second);
   }
   if (counts_.empty()) return result;
   const std::set<std::uint16_t> callers = caller_types(schema);
@@ -109,11 +112,9 @@ RemoteCalls RemoteCallTally::snapshot(const model::Schema& schema) const {
     const auto type = static_cast<std::uint16_t>(index);
     const Counts& counts = counts_[type];
     if (counts.objects != 0 && callers.contains(type))
-      result.matchings.push_back(
-          {type_name(schema, type), true, counts.objects, counts.without_child});
+      result.matchings.push_back({name_of(type), true, counts.objects, counts.without_child});
     if (counts.seekers != 0)
-      result.matchings.push_back(
-          {type_name(schema, type), false, counts.seekers, counts.without_parent});
+      result.matchings.push_back({name_of(type), false, counts.seekers, counts.without_parent});
   }
   return result;
 }

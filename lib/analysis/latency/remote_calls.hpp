@@ -11,7 +11,7 @@
 
 namespace shmtrace::analysis {
 
-/// The calls from one type of one process to one type of another. Each call's three parts add up
+/// The calls from one type to another in another process. Each call's three parts add up
 /// to its caller's latency exactly.
 struct RemoteCall {
   TypeName caller = {};
@@ -22,7 +22,7 @@ struct RemoteCall {
   /// Linked, but one of the two is not complete, or the callee outlasted its caller.
   std::uint64_t unsplit = 0;
   /// How much of `outbound` may belong to `back`, or the reverse. Nothing if that is not known.
-  std::optional<std::uint64_t> error_ns = {};
+  std::optional<std::uint64_t> error_ns = 0;
 };
 
 /// The objects of a type that should have a partner in another process.
@@ -41,12 +41,13 @@ struct RemoteCalls {
 /// For a pass over a whole set of several processes.
 class RemoteCallTally {
  public:
-  void consume(const core::Reader& reader, const model::Batch& batch);
+  /// Unless `keeps_apart`, processes are pooled.
+  void consume(const core::Reader& reader, const model::Batch& batch, bool keeps_apart);
   [[nodiscard]] RemoteCalls snapshot(const model::Schema& schema) const;
 
  private:
   struct Leg {
-    std::uint16_t type;
+    const model::Tracepoint* begin;
     std::uint64_t begin_tsc;
     std::uint64_t answer_tsc = 0;  ///< 0 until it has answered.
   };
@@ -64,11 +65,15 @@ class RemoteCallTally {
   };
 
   void take(const model::Event& event);
+  [[nodiscard]] std::uint16_t key_of(const model::Tracepoint& begin) const noexcept {
+    return keeps_apart_ ? begin.type : begin.pooled_type;
+  }
   void finish(const model::Life& life, const model::TimeScale& scale);
 
   std::vector<OfObject> objects_;  ///< By slot.
   std::vector<Counts> counts_;     ///< By type.
   std::map<std::pair<std::uint16_t, std::uint16_t>, RemoteCall> calls_;
+  bool keeps_apart_ = false;
 };
 
 }  // namespace shmtrace::analysis

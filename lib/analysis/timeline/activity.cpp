@@ -108,7 +108,7 @@ Moment ActivityTally::reach(std::uint64_t tsc) {
 
 void ActivityTally::take(const model::Event& event) {
   if (event.link == model::Link::begins && is_chosen_[event.life->type()]) {
-    const std::pair key(event.life->type(), event.life->parent_type());
+    const std::pair key(event.life->pooled_type(), event.life->pooled_parent_type());
     LayerSeries& series = layers_.try_emplace(key, interval_ns_).first->second;
     open_[event.life->slot] = {&series, series.begin(moment_at(ns_of(event.tsc)))};
   }

@@ -39,7 +39,7 @@ const catalog::Argument& argument_of(const model::Schema& schema, FieldKey key) 
 FieldKey shared_key(const model::Schema& schema, std::uint16_t type,
                     const catalog::Argument& argument) {
   for (const model::Tracepoint& each : schema.tracepoints()) {
-    for (std::size_t i = 0; each.type == type && i < each.arguments.size(); ++i) {
+    for (std::size_t i = 0; each.pooled_type == type && i < each.arguments.size(); ++i) {
       if (each.arguments[i].name != argument.name || each.arguments[i].type != argument.type) {
         continue;
       }
@@ -76,9 +76,10 @@ const std::vector<std::optional<FieldKey>>& FieldReader::keys_of(
     const model::Tracepoint& tracepoint) {
   auto& keys = keys_[tracepoint.index];
   for (auto i = static_cast<std::uint32_t>(keys.size()); i < tracepoint.arguments.size(); ++i) {
-    keys.push_back(can_mark(tracepoint, i) ? std::optional(shared_key(schema_, tracepoint.type,
-                                                                      tracepoint.arguments[i]))
-                                           : std::nullopt);
+    keys.push_back(
+        can_mark(tracepoint, i)
+            ? std::optional(shared_key(schema_, tracepoint.pooled_type, tracepoint.arguments[i]))
+            : std::nullopt);
   }
   return keys;
 }
@@ -163,10 +164,10 @@ bool has_ranges(const model::Schema& schema, FieldKey key) {
   const bool is_number = argument.type == Type::unsigned_integer ||
                          argument.type == Type::signed_integer || argument.type == Type::floating;
   // An end may log the duration, which would explain everything.
-  const std::uint16_t type = schema.tracepoints()[key.source].type;
+  const std::uint16_t type = schema.tracepoints()[key.source].pooled_type;
   return is_number && argument.enumerators.empty() &&
          std::ranges::any_of(schema.tracepoints(), [&](const model::Tracepoint& each) {
-           return each.type == type && each.role != catalog::Role::ends &&
+           return each.pooled_type == type && each.role != catalog::Role::ends &&
                   std::ranges::count(each.arguments, argument.name, &catalog::Argument::name) != 0;
          });
 }

@@ -23,8 +23,8 @@ Node* Paths::begin(const model::Event& event) {
   node.id = life.id;
   node.references = node.held = 1;
   node.process = event.tracepoint->process;
-  node.type = life.type();
-  node.parent_type = life.parent_type();
+  node.type = life.pooled_type();
+  node.parent_type = life.pooled_parent_type();
   node.is_request = is_request(life);
   node.is_complete = node.is_awaited = false;
   node.trimmed_tsc = node.seen_tracepoints = node.size = 0;

@@ -53,7 +53,7 @@ struct Node {
   std::uint64_t trimmed_tsc = 0;
 
   // Only where fields are kept.
-  model::Words arguments;  ///< For each event: Tracepoint::index << 32 | length, then its payload.
+  model::Words arguments;  ///< For each event: its pooled_index << 32 | length, then its payload.
   std::uint64_t seen_tracepoints = 0;
   std::uint64_t size = 0;
   const model::Tracepoint* owned_by = nullptr;  ///< Of the first event with an owner.
@@ -146,7 +146,7 @@ class Paths {
     if (node.steps.size() == kMostSteps) [[unlikely]] {
       fold(node);
     }
-    node.steps.emplace_back() = {tsc, event.tracepoint->index, event.thread->index};
+    node.steps.emplace_back() = {tsc, event.tracepoint->pooled_index, event.thread->index};
   }
 
   static void add_fields(Node& node, const model::Event& event) {
@@ -158,10 +158,11 @@ class Paths {
       node.owner = event.owner;
     }
     if (event.payload_words == 0) return;
-    const std::uint64_t bit = std::uint64_t{1} << event.tracepoint->index % 64;
+    const std::uint64_t bit = std::uint64_t{1} << event.tracepoint->pooled_index % 64;
     if (node.arguments.size() > kManyWords && (node.seen_tracepoints & bit) != 0) return;
     node.seen_tracepoints |= bit;
-    node.arguments.push_back(std::uint64_t{event.tracepoint->index} << 32 | event.payload_words);
+    node.arguments.push_back(std::uint64_t{event.tracepoint->pooled_index} << 32 |
+                             event.payload_words);
     for (const std::uint64_t word : event.arguments()) node.arguments.push_back(word);
   }
 

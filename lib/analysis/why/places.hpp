@@ -8,7 +8,7 @@
 
 namespace shmtrace::analysis::why {
 
-/// A stage, by Tracepoint::index, and the type of its object's parent.
+/// A stage, by Tracepoint::pooled_index, and the type of its object's parent.
 struct PlaceKey {
   std::uint32_t from;
   std::uint32_t to;

@@ -101,7 +101,7 @@ void Survey::consume(const core::Reader& reader, const model::Batch& batch) {
   }
   for (const model::Life* life : batch.finished) {
     if (life->outcome == model::Outcome::cut && life->is_selected && paths_.is_request(*life)) {
-      ++of_type(life->type()).cut;
+      ++of_type(life->pooled_type()).cut;
     }
   }
 }

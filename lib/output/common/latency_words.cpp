@@ -82,7 +82,7 @@ std::string type_title(const analysis::TypeName& type) {
 std::string layer_title(const analysis::Layer& layer) {
   std::string title = type_title(layer.type);
   if (!layer.parent) return title;
-  if (layer.parent->process != layer.type.process)
+  if (layer.parent->process_label != layer.type.process_label)
     return title + " under " + type_title(*layer.parent);
   if (layer.parent->number) return title + " under " + layer.parent->prefix;
   return fmt::format("{} under {} ({})", title, layer.parent->title, layer.parent->prefix);

@@ -119,8 +119,9 @@ Json layer_json(const analysis::Layer& layer) {
   return {
       {"type", type_json(layer.type)},
       {"prefix", std::string(1, layer.type.prefix)},
-      {"process", layer.type.process},
-      {"parent_process", layer.parent ? Json(layer.parent->process) : Json(nullptr)},
+      {"process", layer.type.is_pooled ? Json(nullptr) : Json(layer.type.process)},
+      {"parent_process",
+       layer.parent && !layer.parent->is_pooled ? Json(layer.parent->process) : Json(nullptr)},
       {"parent_type", layer.parent ? type_json(*layer.parent) : Json(nullptr)},
       {"parent_prefix", layer.parent ? Json(std::string(1, layer.parent->prefix)) : Json(nullptr)}};
 }

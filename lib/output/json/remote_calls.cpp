@@ -6,7 +6,7 @@ namespace shmtrace::output {
 namespace {
 
 Json party_json(const analysis::TypeName& type) {
-  return {{"process", type.process},
+  return {{"process", type.is_pooled ? Json(nullptr) : Json(type.process)},
           {"type", type.number ? Json(*type.number) : Json(type.name)},
           {"prefix", std::string(1, type.prefix)}};
 }

@@ -290,8 +290,11 @@ std::unique_ptr<Formatter> make_text_formatter(const core::Reader& reader,
 std::string text_header(const core::Reader& reader, std::uint32_t process,
                         const std::map<std::uint32_t, std::uint64_t>& sizes) {
   std::string text = process == 0 ? fmt::format("TSC Rate: {}\n", reader.scale().rate()) : "";
-  if (const std::string label = reader.schema().label_of(process); !label.empty())
-    text += escaped("Process " + label + " (" + reader.schema().info_of(process).path + ")") + "\n";
+  if (const std::string label = reader.schema().label_of(process); !label.empty()) {
+    const model::TraceInfo& info = reader.schema().info_of(process);
+    const std::string pid = info.process.pid != 0 ? fmt::format("pid {}, ", info.process.pid) : "";
+    text += escaped("Process " + label + " (" + pid + info.path + ")") + "\n";
+  }
   for (const auto& [lcore, size] : sizes) {
     if (reader.selector().includes({.lcore = lcore})) {
       text += fmt::format("Trace Size of lcore ({}): {}\n", lcore, size);

@@ -44,6 +44,14 @@ void RemoteParents::report(model::Problems& problems) const {
                               : "several processes had an object open with the id that they name; "
                                 "give each client ids of its own"));
   }
+  for (const auto& [type, searches] : searches_) {
+    if (searches.found != 0) continue;
+    problems.warn("none of the " + std::to_string(searches.failed) + " objects " +
+                  schema_.title_of(type) + " of " + searches.begin->trace->path +
+                  " has a parent, since no " + searches.begin->remote_parents[0].type.name +
+                  " with its id was open at the time: the traces are of unrelated runs, or the "
+                  "caller's is not among them");
+  }
 }
 
 const Tracker::Entry* Tracker::find_joined_parent(const model::Event& event) const {
@@ -76,6 +84,7 @@ const Tracker::Entry* Tracker::find_remote_parent(const model::Event& event) {
       ++blind;
     }
   }
+  if (schema_.process_count() > 1) remote_parents_.count_search(tracepoint, holders != 0);
   if (holders == 0) return nullptr;
   if (holders + blind > 1) {
     remote_parents_.count_ambiguous(tracepoint.type, holders == 1);

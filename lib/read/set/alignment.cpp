@@ -59,16 +59,22 @@ class Aligner {
         query_(query),
         clocks_(base_clocks(traces)),
         counters_(2 * clocks_.size()) {
+    for (model::Source* each : traces.sources())
+      parent_types_.merge(remote_parent_types(each->info()));
+    // Another host name may mean a container, or a machine that was cloned or started alongside.
+    std::map<std::pair<std::uint32_t, std::string>, std::uint32_t> first_of_host;
     for (std::uint32_t process = 0; process < clocks_.size(); ++process) {
       const auto offset = given.find(process);
-      const std::size_t index =
-          offset != given.end() ? clocks_.size() + process : clocks_[process].counter;
+      const std::pair host(clocks_[process].counter,
+                           parent_types_.empty() ? "" : info(process).process.host);
+      const std::size_t index = offset != given.end()
+                                    ? clocks_.size() + process
+                                    : first_of_host.try_emplace(host, process).first->second;
       counter_of_.push_back(static_cast<std::uint32_t>(index));
       Counter& counter = counters_[index];
       counter.processes.push_back(process);
       counter.alignment = clocks_[process].alignment;
       counter.same_as = counter_of_.back();
-      parent_types_.merge(remote_parent_types(info(process)));
       if (offset == given.end()) continue;
       counter.correction.offset = static_cast<Ns>(offset->second);
       counter.alignment = Alignment::given;
@@ -166,6 +172,19 @@ class Aligner {
     return spans;
   }
 
+  /// For processes that have clock pairs.
+  [[nodiscard]] bool ran_together(const Counter& a, const Counter& b) const {
+    const auto began_before_end = [&](const Counter& early, const Counter& late) {
+      std::uint64_t first_ns = UINT64_MAX;
+      for (const std::uint32_t each : early.processes)
+        first_ns = std::min(first_ns, info(each).clock_pairs.front().wall_ns);
+      return std::ranges::any_of(late.processes, [&](std::uint32_t each) {
+        return info(each).clock_pairs.back().wall_ns >= first_ns;
+      });
+    };
+    return began_before_end(a, b) && began_before_end(b, a);
+  }
+
   std::optional<Bridge> find_bridge(std::uint32_t from, std::uint32_t to) {
     if (const auto joined = bridges_.find({from, to}); joined != bridges_.end())
       return joined->second;
@@ -174,12 +193,18 @@ class Aligner {
     Counter& theirs = counters_[to];
     const bool has_wall_clock = !info(mine.processes[0]).clock_pairs.empty() &&
                                 !info(theirs.processes[0]).clock_pairs.empty();
+    const bool seems_one_boot =
+        clocks_[mine.processes[0]].counter == clocks_[theirs.processes[0]].counter &&
+        theirs.alignment != Alignment::given;
+    const Bridge none{{}, 0, true};
+    if (seems_one_boot && !ran_together(mine, theirs)) return none;
     const std::vector<CallSpan>& spans = spans_of(mine);
     const CallFit fit = fit_calls(spans, spans_of(theirs), has_wall_clock);
     if (fit.bounds) {
       return bridge_of(fit.correction, *fit.bounds, mine.processes[0], theirs.processes[0],
                        std::ranges::max(spans, {}, &CallSpan::end).end);
     }
+    if (seems_one_boot) return none;
     if (mine.trouble.empty())
       mine.trouble = why_unfitted(fit.verdict, info(theirs.processes[0]).path);
     return std::nullopt;

@@ -29,8 +29,7 @@ TEST_F(Corpus, GivesTheKnownAnswersForARealSpdk) {
   SKIP_WITHOUT_SHARED_FILES();
   SKIP_WITHOUT_COMMAND("python3");
   SKIP_WITHOUT_COMMAND("zstd");
-  const Result result =
-      run({"python3", shared_path("spdk/real/check.py"), program("shmtrace"), "--only", "faults"});
+  const Result result = run({"python3", shared_path("spdk/real/check.py"), program("shmtrace")});
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.out, testing::ContainsRegex("^[1-9][0-9]+ of [0-9]+ hold"));
 }

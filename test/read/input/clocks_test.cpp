@@ -53,6 +53,21 @@ TEST_F(Clocks, HostThatIsOffAndDriftsIsFittedWithinTheStatedBound) {
   }
 }
 
+TEST_F(Clocks, CallsTellAContainerFromAMachineThatBootedAlongside) {
+  for (const double drift_ppm : {0, 50}) {
+    Party client(Party::client, 100);
+    Party server(Party::server, 200, {.drift_ppm = drift_ppm});
+    client.info().process.host = "one";
+    server.info().process.host = "another";
+    exchange(client, server, 500);
+    const Command files = {"-f", client.save("c"), "-f", server.save("s")};
+    EXPECT_EQ(count_linked(files), 500U);
+    const Json second = tool_json({"info", "-f", "c", "-f", "s"})["processes"][1];
+    EXPECT_EQ(second["alignment"], drift_ppm == 0 ? "same_counter" : "fitted");
+    EXPECT_EQ(tool_json({"latency", "-f", "c", "-f", "s"})["calls"][0]["unsplit"], 0);
+  }
+}
+
 TEST_F(Clocks, HandlesAndOwnersAreThoseOfTheProcessAlone) {
   exchange(client_, server_, 200);
   save();

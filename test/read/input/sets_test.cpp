@@ -1,4 +1,5 @@
 // Several processes of one host, read as one.
+#include <deque>
 #include <filesystem>
 
 #include "read/input/service.hpp"
@@ -150,14 +151,73 @@ TEST_F(Sets, ServerThatRestartsKeepsEachCallWithItsOwnParent) {
   EXPECT_EQ(rows[1]["id"], "2:p0");
 }
 
+TEST_F(Sets, RunsOfOneBootThatAreUnrelatedSaySo) {
+  Party later(Party::server, 300);
+  later.handle(7, 15'000, 16'000);
+  const Result result = tool({"latency", "-f", client_.save("c"), "-f", later.save("s")});
+  EXPECT_THAT(result.err, HasSubstr("the traces are of unrelated runs"));
+  EXPECT_EQ(count_linked({"-f", "c", "-f", "s"}), 0U);
+}
+
+/// A client and eight servers of one name, of which the sixth is sometimes slow.
+class Replicas : public Sandbox {
+ protected:
+  Replicas() {
+    std::filesystem::create_directory("run");
+    Party client(Party::client, 100);
+    std::deque<Party> servers;
+    for (std::uint32_t pid = 200; pid < 208; ++pid) servers.emplace_back(Party::server, pid);
+    std::mt19937_64 random(1);
+    for (std::uint64_t call = 1, now = 0; call <= 4000; ++call) {
+      const std::size_t server = random() % servers.size();
+      const bool is_slow = server == 5 && random() % 4 == 0;
+      const std::uint64_t work = (is_slow ? 900'000 : 50'000) + random() % 10'000;
+      servers[server].handle(call, now + 10'000, now + 10'000 + work);
+      client.handle(call, now, now + 20'000 + work);
+      now += 30'000 + work;
+    }
+    client.save("run/a");
+    for (Party& each : servers) each.save("run/s" + std::to_string(each.info().process.pid));
+  }
+};
+
+TEST_F(Replicas, ShareTheirLayersUnlessSplitByProcess) {
+  const Json pooled = tool_json({"latency", "-f", "run"});
+  ASSERT_EQ(pooled["layers"].size(), 2U);
+  EXPECT_EQ(pooled["layers"][1]["process"], nullptr);
+  ASSERT_EQ(pooled["layers"][1]["stages"].size(), 1U);
+  EXPECT_EQ(pooled["layers"][1]["stages"][0]["count"], 4000);
+  ASSERT_EQ(pooled["calls"].size(), 1U);
+  EXPECT_EQ(pooled["calls"][0]["outbound"]["max_ns"], 10'000);
+  EXPECT_EQ(tool_json({"timeline", "-f", "run"})["layers"].size(), 2U);
+
+  const Json apart = tool_json({"latency", "-f", "run", "--by", "process"});
+  EXPECT_EQ(apart["layers"][1]["groups"].size(), 8U);
+  ASSERT_EQ(apart["calls"].size(), 8U);
+  for (const Json& call : apart["calls"])
+    EXPECT_EQ(call["remote"]["max_ns"] > 900'000, call["callee"]["process"] == 6) << call;
+}
+
+TEST_F(Replicas, WhyFollowsTheCallToTheSlowOne) {
+  const Json finding = tool_json({"why", "-f", "run"})["findings"].at(0);
+  EXPECT_EQ(finding["from"], "PUT_NEW") << finding;
+  EXPECT_THAT(tool({"why", "-f", "run"}).out, testing::ContainsRegex("process 6|disk of 205"));
+}
+
+TEST_F(Replicas, AreComparedByNameWhateverTheirOrderAndNumber) {
+  ASSERT_EQ(shell("mkdir other && cp run/s* other && cp run/a other/z").status, 0);
+  const Json changes = tool_json({"diff", "run", "other"});
+  for (const char* key : {"changed", "added", "removed"}) EXPECT_EQ(changes[key].size(), 0U) << key;
+  EXPECT_EQ(tool({"check", "-f", "run", "--baseline", "other"}).status, 0);
+}
+
 TEST_F(Sets, WrongUsageNamesItsCause) {
   for (const auto& [words, cause] : std::map<Command, std::string>{
            {{"--clock-offset", "2=1ms"}, "there is no process 2"},
            {{"--clock-offset", "1=5"}, "a time with its unit"},
            {{"--clock-offset", "kernel=1us"}, "no kernel events"},
            {{"--clock-offset", "1=1s", "--clock-offset", "1=2s"}, "twice"},
-           {{"--all"}, "give one or the other"},
-           {{"--follow"}, "takes one process"}}) {
+           {{"--all"}, "give one or the other"}}) {
     const Result result = tool(with_files(words));
     EXPECT_EQ(result.status, 2) << result;
     EXPECT_THAT(result.err, HasSubstr(cause));
