@@ -1,4 +1,4 @@
-# Manual pages, completion, the docs, and the Debian package that `cpack` makes.
+# Manual pages, completion, the docs, systemd units, alert rules, and the Debian package that `cpack` makes.
 
 # All that `cmake --install` needs, without the examples, tests and benchmarks.
 add_custom_target(installable)
@@ -30,6 +30,12 @@ foreach(tool shmtrace shmtrace_record)
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${tool})
 endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/packaging/alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/shmtrace)
+# systemd looks in lib/ on every architecture.
+install(FILES
+  ${PROJECT_SOURCE_DIR}/packaging/shmtrace-metrics@.service
+  ${PROJECT_SOURCE_DIR}/packaging/shmtrace-watch@.service
+  DESTINATION lib/systemd/system)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "the shmtrace authors" CACHE STRING "The package's Maintainer field")

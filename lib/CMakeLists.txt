@@ -24,9 +24,10 @@ set(reading_side
   read/core read/input read/set
   symbols
   analysis/common analysis/causes analysis/stalls analysis/latency analysis/calls analysis/summary
-  analysis/why analysis/timeline analysis/check
-  capture/record capture/watch
-  output/common output/text output/json output/csv output/dump output/html output/perfetto)
+  analysis/why analysis/timeline analysis/check analysis/live
+  capture/record capture/live capture/watch
+  output/common output/text output/json output/csv output/arrow output/dump output/html
+  output/perfetto output/live output/prometheus)
 
 foreach(folder IN LISTS writing_side)
   add_subdirectory(${folder})

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing.
-# Usage: scripts/install-deps.sh [--list] [build] [test] [lint] [sanitize] [benchmark] [peers] [cross] [toolchains]
+# Usage: scripts/install-deps.sh [--list] [build] [test] [lint] [sanitize] [benchmark] [peers] [cross] [toolchains] [spark]
 # The default is build and test. --list only prints the required packages.
 set -euo pipefail
 
 # The tests that need an optional package say that they skip without it.
 required=(g++ cmake ninja-build pkg-config libboost-dev libfmt-dev nlohmann-json3-dev libcli11-dev
   libzstd-dev libxxhash-dev libhwy-dev libarchive-dev zlib1g-dev robin-map-dev libdw-dev libtraceevent-dev libtracefs-dev
-  libprotozero-dev liburing-dev)
+  libprotozero-dev libflatbuffers-dev prometheus-cpp-dev libcivetweb-dev liburing-dev)
 optional=()
 
 lists=false
@@ -29,8 +29,9 @@ for purpose in "$@"; do
     peers) optional+=(liblttng-ust-dev lttng-tools babeltrace2 libdpdk-dev uftrace) ;;
     cross) optional+=(g++-aarch64-linux-gnu qemu-user) ;;
     toolchains) required+=(g++-11) ;;
+    spark) required+=(default-jre-headless) ;;
     *)
-      echo "$0: \"$purpose\" is none of build, test, lint, sanitize, benchmark, peers, cross and toolchains" >&2
+      echo "$0: \"$purpose\" is none of build, test, lint, sanitize, benchmark, peers, cross, toolchains and spark" >&2
       exit 2
       ;;
   esac

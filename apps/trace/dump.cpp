@@ -5,7 +5,10 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/output/output_file.hpp"
 #include "common/summary.hpp"
+#include "output/arrow/events.hpp"
+#include "output/common/latency_words.hpp"
 #include "trace/command.hpp"
 #include "trace/trace_flags.hpp"
 
@@ -26,6 +29,7 @@ class Dump : public Command {
     flags.toggle("-T,--deltas", options_.shows_deltas, "Print the time since the previous line");
     flags.toggle("-j,--json", is_json_, "Print SPDK's JSON document");
     flags.toggle("--jsonl", is_jsonl_, "Print one JSON object per line");
+    flags.toggle("--arrow", is_arrow_, "Write an Apache Arrow stream, with typed columns");
     flags.toggle("--follow", follows_, "Print events as they happen");
     flags.toggle("-q,--quiet", is_quiet_, "Do not remark on a dump without events");
   }
@@ -35,6 +39,9 @@ class Dump : public Command {
       throw UsageError("-j and --jsonl are two forms of output; choose one");
     if (is_json_ && follows_)
       throw UsageError("-j prints one whole document; use --jsonl with --follow");
+    if (is_arrow_ && (is_json_ || is_jsonl_ || follows_))
+      throw UsageError("--arrow writes one whole table; leave out -j, --jsonl and --follow");
+    if (is_arrow_) require_writable("-");
     if (is_json_) options_.form = output::Form::json;
     if (is_jsonl_) options_.form = output::Form::jsonl;
     if (!follows_) return dump(trace_.open(problems));
@@ -48,9 +55,19 @@ class Dump : public Command {
   }
 
  private:
+  /// Returns the number of events.
+  std::uint64_t write(const core::TraceSet& traces) {
+    if (!is_arrow_) {
+      core::Reader reader(traces, trace_.query(), {}, core::Coverage::selected_events);
+      return output::dump(reader, options_, output::print);
+    }
+    const auto totals = output::write_arrow_events(traces, trace_.query(), output::print);
+    if (totals.gaps != 0) say(output::loss_remark(totals.lost_events, totals.gaps));
+    return totals.events;
+  }
+
   int dump(const core::TraceSet& traces) {
-    core::Reader reader(traces, trace_.query(), {}, core::Coverage::selected_events);
-    if (output::dump(reader, options_, output::print) != 0 || is_quiet_) return kSuccess;
+    if (write(traces) != 0 || is_quiet_) return kSuccess;
     if (trace_.query().is_everything()) {
       warn_of_no_events(traces.first().info());
     } else {
@@ -74,6 +91,7 @@ class Dump : public Command {
   output::DumpOptions options_;
   bool is_json_ = false;
   bool is_jsonl_ = false;
+  bool is_arrow_ = false;
   bool follows_ = false;
   bool is_quiet_ = false;
 };

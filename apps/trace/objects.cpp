@@ -1,5 +1,6 @@
 #include "output/dump/objects.hpp"
 
+#include "base/output/output_file.hpp"
 #include "base/strings.hpp"
 #include "output/common/latency_words.hpp"
 #include "trace/command.hpp"
@@ -19,14 +20,19 @@ class Objects : public Command {
                }});
     flags.toggle("--csv", is_csv_, "Print CSV");
     flags.toggle("-j,--json,--jsonl", is_jsonl_, "Print one JSON object per line");
+    flags.toggle("--arrow", is_arrow_, "Write an Apache Arrow stream, with typed columns");
   }
 
   int run(model::Problems& problems) override {
     using output::RowForm;
     if (is_csv_ && is_jsonl_)
       throw UsageError("--csv and --jsonl are two forms of output; choose one");
+    if (is_arrow_ && (is_csv_ || is_jsonl_))
+      throw UsageError("--arrow is a form of output of its own; choose one");
+    if (is_arrow_) require_writable("-");
     const auto traces = trace_.open(problems);
-    const RowForm form = is_csv_ ? RowForm::csv : is_jsonl_ ? RowForm::jsonl : RowForm::text;
+    RowForm form = is_csv_ ? RowForm::csv : is_jsonl_ ? RowForm::jsonl : RowForm::text;
+    if (is_arrow_) form = RowForm::arrow;
     const output::ObjectTotals totals =
         output::write_objects(traces, trace_.query(), types_, form, output::print);
     if (totals.gaps != 0) say(output::loss_remark(totals.lost_events, totals.gaps));
@@ -48,6 +54,7 @@ class Objects : public Command {
   std::vector<std::string> types_;
   bool is_csv_ = false;
   bool is_jsonl_ = false;
+  bool is_arrow_ = false;
 };
 
 const Registration kObjects({"objects", Section::read,

@@ -23,6 +23,7 @@ class TraceChoice {
   [[nodiscard]] std::vector<std::string> running_paths(model::Problems& problems) const;
   [[nodiscard]] const input::Wanted& wanted() const noexcept { return wanted_; }
   [[nodiscard]] bool names_file() const noexcept { return !files_.empty(); }
+  [[nodiscard]] bool wants_all() const noexcept { return wants_all_; }
 
  private:
   input::Wanted wanted_;

@@ -1,10 +1,10 @@
 #include "analysis/timeline/activity.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <tuple>
 
+#include "analysis/common/gauge_level.hpp"
 #include "analysis/timeline/layer_series.hpp"
 #include "base/error.hpp"
 #include "base/setting.hpp"
@@ -22,15 +22,6 @@ std::int64_t bounded_offset_ns(const model::TimeScale& scale, std::uint64_t tsc)
   const bool is_far = __uint128_t{ticks} >= __uint128_t{scale.rate()} * kMostSeconds;
   const auto ns = static_cast<std::int64_t>(is_far ? kMostSeconds * kNsPerSecond : scale.ns(ticks));
   return tsc >= scale.origin() ? ns : -ns;
-}
-
-double level_of(const model::Event& event) {
-  const std::uint64_t bits = event.number(0);
-  const catalog::Type type = event.tracepoint->arguments[0].type;
-  if (type == catalog::Type::floating) return std::bit_cast<double>(bits);
-  if (type == catalog::Type::signed_integer)
-    return static_cast<double>(static_cast<std::int64_t>(bits));
-  return static_cast<double>(bits);
 }
 
 class ActivityTally {
@@ -115,10 +106,7 @@ void ActivityTally::take(const model::Event& event) {
   if (!event.is_selected || !event.thread->is_application()) return;
   if (event.kind == model::Kind::stall) return add_stall(event);
   if (event.kind == model::Kind::loss) return add_loss(event.loss());
-  if (event.tracepoint->form == catalog::Form::gauge && !event.tracepoint->arguments.empty() &&
-      event.has_arguments()) {
-    add_level(event);
-  }
+  if (has_level(event)) add_level(event);
 }
 
 void ActivityTally::finish(const model::Life& life) {

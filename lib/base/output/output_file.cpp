@@ -91,10 +91,10 @@ class Draft {
     if (fdatasync(file_.get()) != 0 && errno != EINVAL) throw system_error("cannot write " + path_);
   }
 
-  void replace() {
+  void replace(bool may_keep_old = true) {
     take_hidden_name();
     const std::string old = path_ + ".old";
-    const bool keeps_old = is_taken(path_);
+    const bool keeps_old = may_keep_old && is_taken(path_);
     if (keeps_old && rename(path_.c_str(), old.c_str()) != 0) {
       throw system_error("cannot keep " + path_ + " as " + old);
     }
@@ -210,6 +210,7 @@ std::string write_output(const std::string& path, const std::function<void(File)
   Draft draft(path, status_of(path));
   if (appears == Appears::at_once) draft.replace();
   fill(draft.file());
+  if (appears == Appears::over) draft.replace(false);
   if (appears == Appears::whole) {
     draft.wait_for_disk();
     require_writable(path);  // Filling it may have opened more inputs.

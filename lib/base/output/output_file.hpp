@@ -15,6 +15,7 @@ void protect_input(int fd);
 enum class Appears {
   whole,    ///< Once it is complete, or never. What had its name is kept as PATH.old.
   at_once,  ///< The same, but while it is still empty: for a file that must outlive its writer.
+  over,     ///< Once it is complete, and nothing is kept: for a file that is renewed all the time.
   beside,   ///< Once it is complete, as "NAME_2.EXT" and so on if its name is taken.
 };
 

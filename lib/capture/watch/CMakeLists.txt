@@ -1,4 +1,5 @@
 shmtrace_library(
-  SOURCES captures.cpp detector.cpp files.cpp history.cpp thresholds.cpp watch.cpp window.cpp
+  SOURCES captures.cpp commands.cpp detector.cpp event_matcher.cpp files.cpp history.cpp
+    thresholds.cpp watch.cpp watcher.cpp window.cpp
   USES base shared/catalog shared/filter_vm shared/filter base/output model formats/recording
-    read/core capture/record)
+    formats/ftrace/text formats/table read/core read/input capture/record capture/live)

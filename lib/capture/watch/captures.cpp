@@ -55,14 +55,14 @@ bool Captures::join(const Incident& incident) {
 
 void Captures::raise(const Incident& incident) {
   if (join(incident)) return;
-  if (totals_.files + unsaved_ >= max_files_) {
+  if (totals_.files + totals_.unsaved >= max_files_) {
     ++totals_.over_cap;
   } else if (hold_off_ != 0 && incident.crossing < quiet_until_) {
     ++totals_.held_off;
     ++suppressed_;
   } else {
     pending_.push_back({{incident}, 0, std::exchange(suppressed_, 0)});
-    ++unsaved_;
+    ++totals_.unsaved;
     quiet_until_ = later_by(incident.crossing, hold_off_);
   }
 }
@@ -83,7 +83,7 @@ bool Captures::update(const Incident& incident) {
       suppressed_ += capture->suppressed;
       if (capture + 1 == pending_.end()) quiet_until_ = 0;
       pending_.erase(capture);
-      --unsaved_;
+      --totals_.unsaved;
     }
     return true;
   }

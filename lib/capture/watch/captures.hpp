@@ -28,9 +28,8 @@ class Captures {
   [[nodiscard]] bool empty() const noexcept { return pending_.empty(); }
   /// Whether there is nothing more to wait for, for the oldest.
   [[nodiscard]] bool is_due(std::uint64_t now) const;
-  /// It counts against the cap until done() is called.
+  /// It still counts among WatchTotals::unsaved.
   [[nodiscard]] Capture take();
-  void done() noexcept { --unsaved_; }
 
   [[nodiscard]] Span span_of(const Capture& capture) const;
   /// The earliest tick that any of them needs, or the largest.
@@ -47,7 +46,6 @@ class Captures {
   std::size_t max_files_;
   WatchTotals& totals_;
   std::deque<Capture> pending_;
-  std::size_t unsaved_ = 0;
   std::uint64_t quiet_until_ = 0;
   std::uint64_t suppressed_ = 0;
 };

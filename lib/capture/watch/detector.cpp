@@ -18,10 +18,11 @@ Incident incident_of(const Life& life, State state, std::uint64_t deadline, std:
 
 }  // namespace
 
-Detector::Detector(const core::Reader& reader, Thresholds thresholds, Listener raise,
-                   Listener update)
+Detector::Detector(const core::Reader& reader, Thresholds thresholds, EventMatcher& matcher,
+                   Listener raise, Listener update)
     : reader_(reader),
       thresholds_(std::move(thresholds)),
+      matcher_(matcher),
       raise_(std::move(raise)),
       update_(std::move(update)),
       stall_ticks_(reader.scale().ticks(thresholds_.of_stalls())) {}
@@ -30,6 +31,7 @@ void Detector::learn_types() {
   const model::Schema& schema = reader_.schema();
   if (std::exchange(tracepoints_, schema.tracepoints().size()) == schema.tracepoints().size())
     return;
+  matcher_.bind();
   types_.resize(schema.types().size());
   for (std::size_t type = 0; type < types_.size(); ++type) {
     const auto ns = thresholds_.of(schema, static_cast<std::uint16_t>(type));
@@ -49,6 +51,20 @@ void Detector::foresee_abandoned() {
         foreseen_.insert(life->id.bits());
       }
     }
+  }
+}
+
+void Detector::add_matches(const model::Batch& batch) {
+  for (const model::Event& event : batch.events) {
+    const std::string* expression = matcher_.match(event);
+    if (expression == nullptr) continue;
+    const Incident incident{.state = State::event,
+                            .thread = event.thread,
+                            .begin = event.id ? event.begin_tsc : event.tsc,
+                            .crossing = event.tsc,
+                            .last = event.tsc,
+                            .match = {event.tracepoint, event.id, expression}};
+    news_.push_back({event.tsc, false, incident});
   }
 }
 
@@ -157,6 +173,7 @@ void Detector::add(const model::Batch& batch, std::uint64_t settled) {
     add_other(*event);
   }
   now_ = std::max(now_, std::min(latest, settled));
+  if (!matcher_.empty()) add_matches(batch);
   for (const Life* life : batch.finished) {
     Type& type = types_[life->type()];
     if (!type.ticks || !life->id) continue;

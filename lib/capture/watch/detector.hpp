@@ -1,4 +1,4 @@
-// Finds the objects and stalls that pass a threshold, as the events go by.
+// Finds the objects and stalls that pass a threshold, and the events that match, as they go by.
 #pragma once
 
 #include <deque>
@@ -8,6 +8,7 @@
 #include <set>
 #include <vector>
 
+#include "capture/watch/event_matcher.hpp"
 #include "capture/watch/history.hpp"
 #include "capture/watch/thresholds.hpp"
 #include "read/core/reader.hpp"
@@ -23,14 +24,21 @@ struct Incident {
     mistaken,   ///< Its end was stamped in time, and written late.
     abandoned,  ///< It was only parked.
     stall,
+    event,  ///< It matches an expression.
+  };
+  struct Match {
+    const model::Tracepoint* tracepoint = nullptr;
+    model::ObjectId object{};
+    const std::string* expression = nullptr;
   };
 
   State state = State::open;
-  model::ObjectId id{};  ///< None for a stall.
+  model::ObjectId id{};  ///< None for a stall or an event.
   const model::Stream* thread = nullptr;
   std::uint64_t begin = 0;
   std::uint64_t crossing = 0;  ///< When it passed its threshold. A stall shows only at its end.
   std::uint64_t last = 0;      ///< Its end or latest event, and no earlier than `crossing`.
+  Match match = {};            ///< Of an event, which begins with its object.
 
   /// Whether it turned out to be none.
   [[nodiscard]] bool is_withdrawn() const noexcept {
@@ -49,7 +57,8 @@ class Detector {
   using Listener = std::function<void(const Incident&)>;
 
   /// `raise` hears of each incident once, and `update` of what becomes of those that were open.
-  Detector(const core::Reader& reader, Thresholds thresholds, Listener raise, Listener update);
+  Detector(const core::Reader& reader, Thresholds thresholds, EventMatcher& matcher, Listener raise,
+           Listener update);
 
   /// For a trace that no longer changes: looks ahead, so that no object is raised that turns out to
   /// be abandoned.
@@ -86,6 +95,7 @@ class Detector {
   };
 
   void learn_types();
+  void add_matches(const model::Batch& batch);
   void add_other(const model::Event& event);
   void add_late(const model::Life& life, std::uint64_t deadline);
   void settle(const model::Life& life, model::Outcome outcome, std::uint64_t deadline);
@@ -95,6 +105,7 @@ class Detector {
 
   const core::Reader& reader_;
   Thresholds thresholds_;
+  EventMatcher& matcher_;
   Listener raise_;
   Listener update_;
   std::uint64_t stall_ticks_;

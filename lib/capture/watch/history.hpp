@@ -34,6 +34,7 @@ class History : public model::LiveSource {
   void refresh_metadata() override { live_.refresh_metadata(); }
   [[nodiscard]] std::uint64_t now() const override { return live_.now(); }
 
+  void set_limit(std::uint64_t bytes) noexcept { limit_bytes_ = bytes; }
   /// Forgets the oldest records until the rest fit, but none from `pinned_from` on. The moments
   /// that `moments()` gives, in rising order, are spared while they take a quarter of the limit.
   void trim(std::uint64_t pinned_from, const std::function<std::vector<std::uint64_t>()>& moments);

@@ -17,6 +17,7 @@ class Thresholds {
   /// type, or "stall". Throws UsageError.
   void add(std::string_view text);
 
+  [[nodiscard]] bool empty() const noexcept { return !general_ && !stalls_ && by_type_.empty(); }
   /// Nothing for a type that no tracepoint ends.
   [[nodiscard]] std::optional<std::uint64_t> of(const model::Schema& schema,
                                                 std::uint16_t type) const;

@@ -123,6 +123,20 @@ char* put_json_string(char* at, std::string_view text) noexcept {
   return at;
 }
 
+char* put_utf8(char* at, std::string_view text) noexcept {
+  while (!text.empty()) {
+    if (static_cast<std::uint8_t>(text[0]) < 0x80) [[likely]] {
+      *at++ = text[0];
+      text.remove_prefix(1);
+      continue;
+    }
+    const std::size_t bytes = decode_utf8(text).bytes;
+    at = bytes != 0 ? at + text.copy(at, bytes) : put(at, "\xef\xbf\xbd");
+    text.remove_prefix(std::max<std::size_t>(bytes, 1));
+  }
+  return at;
+}
+
 std::string microseconds(std::int64_t ns) {
   std::array<char, 2 * kOvershoot> text{"-"};
   const auto bits = static_cast<std::uint64_t>(ns);
@@ -137,5 +151,6 @@ std::size_t display_width(std::string_view text) noexcept {
 
 std::string escaped(std::string_view text) { return as_string(text, put_escaped); }
 std::string json_string(std::string_view text) { return as_string(text, put_json_string); }
+std::string valid_utf8(std::string_view text) { return as_string(text, put_utf8); }
 
 }  // namespace shmtrace::output

@@ -174,6 +174,9 @@ inline void put_hex_digits(char* at, std::uint64_t value) noexcept {
 /// A JSON string with its quotes, in ASCII. A byte that is not UTF-8 becomes U+FFFD.
 [[nodiscard]] char* put_json_string(char* at, std::string_view text) noexcept;
 
+/// The text itself, with U+FFFD for each byte that is not UTF-8. It takes up to 3 bytes for each.
+[[nodiscard]] char* put_utf8(char* at, std::string_view text) noexcept;
+
 /// "3141.533"
 [[nodiscard]] std::string microseconds(std::int64_t ns);
 [[nodiscard]] inline std::string in_us(std::uint64_t ns) {
@@ -183,5 +186,6 @@ inline void put_hex_digits(char* at, std::uint64_t value) noexcept {
 [[nodiscard]] std::size_t display_width(std::string_view text) noexcept;
 [[nodiscard]] std::string escaped(std::string_view text);
 [[nodiscard]] std::string json_string(std::string_view text);
+[[nodiscard]] std::string valid_utf8(std::string_view text);
 
 }  // namespace shmtrace::output

@@ -1,6 +1,7 @@
 #include "output/dump/objects.hpp"
 
 #include "analysis/common/names.hpp"
+#include "output/arrow/objects.hpp"
 #include "output/csv/objects.hpp"
 #include "output/text/objects.hpp"
 
@@ -13,16 +14,9 @@ std::unique_ptr<ObjectFormatter> make_object_formatter(const core::Reader& reade
   return std::make_unique<JsonObjects>(reader);
 }
 
-}  // namespace
-
-ObjectTotals write_objects(const core::TraceSet& traces, const core::Query& query,
-                           const std::vector<std::string>& types, RowForm form, const Sink& sink) {
-  core::Reader reader(traces, query, kPartsOfRows, core::Coverage::selected_objects);
-  const std::vector<bool> is_listed = analysis::choose_types(reader.schema(), types);
-  const std::unique_ptr<ObjectFormatter> formatter = make_object_formatter(reader, form);
+template <class Write>
+ObjectTotals for_each_row(core::Reader& reader, const std::vector<bool>& is_listed, Write write) {
   ObjectTotals totals;
-  Buffer text;
-  text.append(formatter->heading());
   for (model::Batch batch; reader.next(batch);) {
     for (const model::Event* event : batch.others) {
       if (event->kind != model::Kind::loss || !event->is_selected ||
@@ -35,12 +29,34 @@ ObjectTotals write_objects(const core::TraceSet& traces, const core::Query& quer
       if (!life->is_selected || !is_listed[life->type()]) continue;
       ++totals.rows;
       totals.missing_waits.add(*life);
-      formatter->append(*life, text);
-      if (text.view().size() < kSinkBytes) continue;
-      sink(text.view());
-      text.clear();
+      write(*life);
     }
   }
+  return totals;
+}
+
+}  // namespace
+
+ObjectTotals write_objects(const core::TraceSet& traces, const core::Query& query,
+                           const std::vector<std::string>& types, RowForm form, const Sink& sink) {
+  core::Reader reader(traces, query, kPartsOfRows, core::Coverage::selected_objects);
+  const std::vector<bool> is_listed = analysis::choose_types(reader.schema(), types);
+  if (form == RowForm::arrow) {
+    ArrowObjects table(reader, is_listed, sink);
+    const ObjectTotals totals =
+        for_each_row(reader, is_listed, [&](const model::Life& life) { table.append(life); });
+    table.finish();
+    return totals;
+  }
+  const std::unique_ptr<ObjectFormatter> formatter = make_object_formatter(reader, form);
+  Buffer text;
+  text.append(formatter->heading());
+  const ObjectTotals totals = for_each_row(reader, is_listed, [&](const model::Life& life) {
+    formatter->append(life, text);
+    if (text.view().size() < kSinkBytes) return;
+    sink(text.view());
+    text.clear();
+  });
   sink(text.view());
   return totals;
 }

@@ -10,7 +10,7 @@
 
 namespace shmtrace::output {
 
-enum class RowForm { text, csv, jsonl };
+enum class RowForm { text, csv, jsonl, arrow };
 
 struct ObjectTotals {
   model::MissingWaits missing_waits;

@@ -33,6 +33,8 @@ class Selector {
 
   /// Sets Event::is_selected and Life::is_selected.
   void select(model::Batch& batch);
+  /// For one event, which it leaves as it is.
+  [[nodiscard]] bool is_selected(const model::Event& event);
 
   [[nodiscard]] bool includes(const model::Thread& thread) const noexcept;
   /// Null unless the query names an object.
@@ -50,7 +52,6 @@ class Selector {
   [[nodiscard]] bool is_listed(std::uint32_t lcore) const noexcept;
   void place(std::uint32_t lcore, std::uint32_t cpu);
   const Rule& rule_for(const model::Tracepoint& tracepoint);
-  bool is_selected(const model::Event& event);
   bool holds(const abi::Program& program, const abi::Instruction& instruction,
              const model::Event& event);
 

@@ -2,6 +2,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "capture/watch/target.hpp"
 #include "support/json.hpp"
 #include "support/sandbox.hpp"
 
@@ -10,21 +11,6 @@ namespace {
 
 using testing::ContainsRegex;
 using testing::HasSubstr;
-
-class Target : public Process {
- public:
-  explicit Target(std::size_t ring_bytes = 1 << 20)
-      : Process({program("watched_target"), std::to_string(ring_bytes)}) {
-    EXPECT_TRUE(prints("ready"));
-  }
-  void obey(const std::string& line) {
-    send(line + "\n");
-    EXPECT_TRUE(prints("done " + std::to_string(++done_) + "\n"));
-  }
-
- private:
-  int done_ = 0;
-};
 
 Command watch(Command words) {
   words.insert(words.begin(), {program("shmtrace"), "watch", "-s", "watched", "-o", "out"});

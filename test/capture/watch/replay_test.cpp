@@ -76,9 +76,9 @@ class WatchFixture : public Sandbox {
 
   void watch(bool is_live) {
     capture::WatchHooks hooks;
-    hooks.on_saved = [&](const std::string& path, const std::string& cause) {
-      files.push_back(path);
-      causes.push_back(cause);
+    hooks.on_saved = [&](const capture::Saved& saved) {
+      files.push_back(saved.path);
+      causes.push_back(saved.cause);
     };
     hooks.say = [&](const std::string& text) { said += text + "\n"; };
     if (!is_live) return capture::watch_still(trace, options, hooks, totals);

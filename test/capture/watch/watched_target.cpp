@@ -14,6 +14,14 @@ constexpr shmtrace::ObjectType kRequest{"request", 'r'};
 shmtrace::Tracepoint io_start{kGroup, "IO_START", shmtrace::begins(kRequest),
                               shmtrace::arg<std::uint64_t>("number")};
 shmtrace::Tracepoint io_done{kGroup, "IO_DONE", shmtrace::ends(kRequest)};
+shmtrace::Tracepoint io_failed{kGroup, "IO_FAILED", shmtrace::ends(kRequest),
+                               shmtrace::arg<std::int32_t>("status")};
+constexpr shmtrace::OwnerType kDisk{"disk", 'b'};
+
+/// Its name would do harm in a label, a terminal or a shell.
+shmtrace::Owner make_disk(std::uint64_t number) {
+  return {kDisk, "d" + std::to_string(number) + " \"\\\n\033[31m\xff$(touch ran)"};
+}
 
 void sleep_ms(std::uint64_t ms) { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); }
 
@@ -46,6 +54,16 @@ int main(int argc, char** argv) {
       ++number;
     } else if (verb == "end") {
       SHMTRACE(io_done, {.object = value});
+    } else if (verb == "fail") {
+      SHMTRACE(io_start, {.object = &number}, number);
+      SHMTRACE(io_failed, {.object = &number}, -static_cast<std::int32_t>(value));
+    } else if (verb == "disks") {
+      for (std::uint64_t each = 0; each < value; ++each) {
+        const shmtrace::Owner disk = make_disk(each);
+        SHMTRACE(io_start, {.owner = disk, .object = &number}, number);
+        SHMTRACE_GAUGE(kGroup, "queued", {.owner = disk}, value);
+        SHMTRACE(io_done, {.object = &number});
+      }
     } else if (verb == "stall") {
       shmtrace::heartbeat();
       sleep_ms(value);
