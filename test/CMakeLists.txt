@@ -44,6 +44,8 @@ foreach(folder
   fuzz
   output/dump
   output/perfetto
+  output/prometheus
+  python
   read/core
   read/input
   shared/control
