@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints what an event costs to read among 16 processes that ran at the same time, against one process.
+# Prints what an event costs to read among 16 processes whose events alternate, against one process.
 # Usage: run.sh
 set -euo pipefail
 # shellcheck source=benchmarks/common.sh
@@ -8,20 +8,14 @@ require time
 
 events=8000000
 processes=16
-SHMTRACE_RING_SIZE=512M "$benchmarks/workload" $events
-"$tools/shmtrace" snapshot -q -s workload -o "$scratch/one.trace"
-require_events $events "$scratch/one.trace"
-"$tools/shmtrace" clean >/dev/null
-
-mkdir "$scratch/many"
-pids=()
-for ((i = 0; i < processes; i++)); do
-  SHMTRACE_RING_SIZE=32M "$benchmarks/workload" $((events / processes)) 1e6 &
-  pids+=($!)
-done
-wait
-for pid in "${pids[@]}"; do "$tools/shmtrace" snapshot -q -p "$pid" -o "$scratch/many/$pid.trace"; done
-require_events $events "$scratch/many"
+record() {
+  SHMTRACE_RING_SIZE=$((512 / $1))M "$tools/shmtrace_record" -q -f "$scratch/$2.trace" -- \
+    "$benchmarks/interleaved" "$1" $((events / $1))
+  require_events $events "$scratch/$2.trace"
+  "$tools/shmtrace" clean >/dev/null
+}
+record 1 one
+record $processes many
 
 # Prints the wall and CPU seconds of the median of five runs.
 cost() { for _ in 1 2 3 4 5; do measure "$tools/shmtrace" "$@"; done | median; }
@@ -30,7 +24,7 @@ export SHMTRACE_CACHE=off
 for form in dump --jsonl 'objects --csv' latency 'latency --threads 1'; do
   read -ra words <<<"$form"
   cost "${words[@]}" -f "$scratch/one.trace" | read -r one_wall one_cpu _
-  cost "${words[@]}" -f "$scratch/many" | read -r wall cpu _
+  cost "${words[@]}" -f "$scratch/many.trace" | read -r wall cpu _
   printf '%-20s %s x the wall time (%s s), %s x the CPU time (%s s)\n' "$form" \
     "$(calculate "$wall / $one_wall")" "$wall" "$(calculate "$cpu / $one_cpu")" "$cpu"
 done

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "read/core/scopes.hpp"
@@ -88,9 +89,13 @@ Merge::Head Merge::pop() {
   heads_.pop_back();
   if (lanes_[head.lane].is_parked()) [[unlikely]]
     lanes_[head.lane].fill();
+  meet_new_streams();
+  return head;
+}
+
+void Merge::meet_new_streams() {
   while (by_index_.size() < streams_.all().size())
     by_index_.push_back(&streams_.all()[by_index_.size()]);
-  return head;
 }
 
 void Merge::start(const Opener& opener) { open_new_lanes(opener); }
@@ -189,6 +194,69 @@ bool Merge::take_two_lanes(Room& left, std::uint64_t limit) {
   return std::exchange(left.event, room.event) != room.event;
 }
 
+/// A tournament, which unlike the heap has no branch. Returns whether it was worth setting up.
+bool Merge::take_many_lanes(Room& left, std::uint64_t limit) {
+  constexpr unsigned kSeatBits = 7;
+  constexpr std::size_t kSeats = std::size_t{1} << kSeatBits;
+  const std::uint64_t base = heads_.front().key;
+  // A place in the tree holds a time since `base`, and below it the lane's seat, by rank.
+  std::uint64_t span = std::min(limit - base, (UINT64_MAX >> kSeatBits) - 1) + 1;
+  playing_.clear();
+  std::erase_if(heads_, [&](const Head& head) {
+    const bool plays = playing_.size() < kSeats && !lanes_[head.lane].is_parked();
+    plays ? playing_.push_back(head) : void(span = std::min(span, head.key - base));
+    return plays;
+  });
+  std::ranges::make_heap(heads_, std::greater());
+  std::ranges::sort(playing_, {}, &Head::rank);
+  meet_new_streams();
+
+  struct Seat {
+    const SortedLane::Item* next;
+    const SortedLane::Item* end;
+    const std::uint64_t* words;
+  };
+  std::array<Seat, kSeats> seats;
+  std::array<std::uint64_t, 2 * kSeats> tree;
+  const std::size_t leaves = std::bit_ceil(playing_.size());
+  std::fill_n(&tree[leaves], leaves, UINT64_MAX);
+  for (std::size_t seat = 0; seat < playing_.size(); ++seat) {
+    const SortedLane& lane = lanes_[playing_[seat].lane];
+    const auto items = lane.settled();
+    seats[seat] = {items.data(), items.data() + items.size(), lane.words()};
+    tree[leaves + seat] = std::min(playing_[seat].key - base, span) << kSeatBits | seat;
+  }
+  for (std::size_t node = leaves - 1; node > 0; --node)
+    tree[node] = std::min(tree[2 * node], tree[2 * node + 1]);
+
+  const model::Stream* const* const streams = by_index_.data();
+  Room room = left;
+  std::uint64_t last_key = last_key_;
+  for (std::uint64_t winner = tree[1]; winner >> kSeatBits < span && room.is_left();) {
+    const std::size_t number = winner % kSeats;
+    Seat& seat = seats[number];
+    const SortedLane::Item& item = *seat.next++;
+    const std::uint64_t* const record = seat.words + item.offset;
+    __builtin_prefetch(record + 16);
+    __builtin_prefetch(seat.next + 8);
+    last_key = item.key;
+    room.payload = decode(record, schema_, streams[item.stream], *room.event++, room.payload);
+    if (seat.next == seat.end) break;
+    winner = std::min(seat.next->key - base, span) << kSeatBits | number;
+    for (std::size_t node = leaves + number; node > 1; node /= 2) {
+      tree[node] = winner;
+      winner = std::min(winner, tree[node ^ 1]);
+    }
+  }
+  last_key_ = last_key;
+  for (std::size_t seat = 0; seat < playing_.size(); ++seat) {
+    SortedLane& lane = lanes_[playing_[seat].lane];
+    lane.consume(static_cast<std::size_t>(seats[seat].next - lane.settled().data()));
+    push(playing_[seat].lane);
+  }
+  return static_cast<std::size_t>(room.event - std::exchange(left, room).event) > playing_.size();
+}
+
 bool Merge::next(model::Batch& batch, std::uint64_t limit) {
   constexpr std::size_t kMostTied = 256;
   constexpr std::size_t kWordsPerEvent = 8;
@@ -201,10 +269,15 @@ bool Merge::next(model::Batch& batch, std::uint64_t limit) {
   const auto has_next = [&] {
     return !heads_.empty() && heads_.front().key <= limit && room.is_left();
   };
-  // With a third busy lane a pair would not get far, and the heap is the cheaper.
+  // With a third busy lane a pair would not get far.
   constexpr std::ptrdiff_t kShortestGainfulRun = 8;
   bool tries_pairs = !schema_.has_scopes();
+  bool tries_many = tries_pairs && heads_.size() <= batch.most_events;
   while (has_next()) {
+    if (!tries_pairs && tries_many) {
+      tries_many = take_many_lanes(room, limit);
+      continue;
+    }
     const model::Event* before = room.event;
     if (!tries_pairs || heads_.size() < 2 || !take_two_lanes(room, limit))
       take_one_lane(room, limit);

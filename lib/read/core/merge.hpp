@@ -67,14 +67,17 @@ class Merge {
   Head pop();
   void take_one_lane(Room& room, std::uint64_t limit);
   [[nodiscard]] bool take_two_lanes(Room& room, std::uint64_t limit);
+  [[nodiscard]] bool take_many_lanes(Room& room, std::uint64_t limit);
   void push(std::uint32_t lane);
+  void meet_new_streams();
 
   TraceSet traces_;
   model::Schema& schema_;
   Streams& streams_;
   std::vector<std::size_t> opened_;  ///< How many lanes of each process.
   std::deque<SortedLane> lanes_;
-  std::vector<Head> heads_;  ///< A heap with the earliest in front.
+  std::vector<Head> heads_;    ///< A heap with the earliest in front.
+  std::vector<Head> playing_;  ///< For take_many_lanes().
   bool is_live_ = false;
   std::uint64_t horizon_ = UINT64_MAX;
   std::uint64_t latest_read_ = 0;

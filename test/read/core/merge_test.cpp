@@ -29,14 +29,14 @@ TEST(Merge, EventsWithOneTimeKeepTheOrderOfLcoreAndOfWriting) {
 }
 
 TEST(Merge, IsAStableSortWhileEventsAreBackDatedWithinTheWindow) {
-  for (unsigned seed = 1; seed <= 6; ++seed) {
-    std::mt19937_64 random(seed);
+  for (const unsigned lcores : {1, 2, 3, 5, 16, 40, 150, 300}) {
+    std::mt19937_64 random(lcores);
     IoTrace trace;
     std::vector<std::tuple<std::uint64_t, std::uint32_t, std::uint64_t>> written;
     std::uint64_t now = 10'000;
     for (std::uint64_t serial = 1; serial <= 15'000; ++serial) {
       now += random() % 3;
-      const auto lcore = static_cast<std::uint32_t>(random() % seed);
+      const auto lcore = static_cast<std::uint32_t>(random() % lcores);
       const std::uint64_t tsc = random() % 8 == 0 ? now - random() % 3000 : now;
       trace.event(lcore, tsc, trace.tick, {.numbers = {serial}});
       written.emplace_back(tsc, lcore, serial);
@@ -45,7 +45,7 @@ TEST(Merge, IsAStableSortWhileEventsAreBackDatedWithinTheWindow) {
     std::vector<std::uint64_t> expected;
     expected.reserve(written.size());
     for (const auto& each : written) expected.push_back(std::get<2>(each));
-    EXPECT_EQ(serials_of(trace), expected) << "seed " << seed;
+    EXPECT_EQ(serials_of(trace), expected) << lcores << " lcores";
   }
 }
 

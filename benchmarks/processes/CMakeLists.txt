@@ -1,0 +1,2 @@
+add_executable(interleaved interleaved.cpp)
+target_link_libraries(interleaved PRIVATE shmtrace::shmtrace)
