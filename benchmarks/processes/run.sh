@@ -21,10 +21,11 @@ record $processes many
 cost() { for _ in 1 2 3 4 5; do measure "$tools/shmtrace" "$@"; done | median; }
 
 export SHMTRACE_CACHE=off
-for form in dump --jsonl 'objects --csv' latency 'latency --threads 1'; do
+# With a selection, as with calls between them, the processes are merged for `latency` too.
+for form in dump --jsonl 'objects --csv' latency 'latency --threads 1' 'latency --threads 1 --since 0s'; do
   read -ra words <<<"$form"
   cost "${words[@]}" -f "$scratch/one.trace" | read -r one_wall one_cpu _
   cost "${words[@]}" -f "$scratch/many.trace" | read -r wall cpu _
-  printf '%-20s %s x the wall time (%s s), %s x the CPU time (%s s)\n' "$form" \
+  printf '%-32s %s x the wall time (%s s), %s x the CPU time (%s s)\n' "$form" \
     "$(calculate "$wall / $one_wall")" "$wall" "$(calculate "$cpu / $one_cpu")" "$cpu"
 done

@@ -133,6 +133,21 @@ void LatencyAnalysis::merge(Analysis&& later) {
   open_.insert(open_.end(), other.open_.begin(), other.open_.end());
 }
 
+void LatencyAnalysis::merge_processes(Analysis&& others) {
+  auto& other = static_cast<LatencyAnalysis&>(others);
+  if (has_selected_ && other.has_selected_)
+    totals_.first_tsc = std::min(totals_.first_tsc, other.totals_.first_tsc);
+  std::vector<LostStretch> losses = std::exchange(other.totals_.losses, {});
+  merge(std::move(others));
+  // Of each list, the earliest are kept.
+  totals_.losses.insert(totals_.losses.end(), losses.begin(), losses.end());
+  std::ranges::stable_sort(totals_.losses, {},
+                           [](const LostStretch& each) { return each.loss.from; });
+  totals_.losses.resize(std::min<std::size_t>(totals_.losses.size(), Latencies::kMostLosses));
+  std::ranges::stable_sort(open_, {}, [](const Open& each) { return each.object.begin_tsc; });
+  open_.resize(std::min<std::size_t>(open_.size(), request_.open));
+}
+
 Latencies LatencyAnalysis::snapshot(const core::Reader& reader,
                                     std::map<LayerKey, std::size_t>& places) const {
   Latencies result = totals_;

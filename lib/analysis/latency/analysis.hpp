@@ -20,6 +20,10 @@ class LatencyAnalysis : public core::Analysis {
   [[nodiscard]] std::unique_ptr<Analysis> fresh() const override;
   void merge(Analysis&& later) override;
   [[nodiscard]] bool can_split() const override;
+  [[nodiscard]] bool can_take_processes_apart() const override {
+    return !grouping_ && !request_.wants_heat_map;
+  }
+  void merge_processes(Analysis&& others) override;
 
   /// Without the timelines of the slowest objects, which take another look at the trace.
   [[nodiscard]] Latencies snapshot(const core::Reader& reader) const;

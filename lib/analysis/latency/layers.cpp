@@ -100,8 +100,8 @@ std::map<LayerKey, std::size_t> LayerTallies::snapshot(const core::Reader& reade
           schema.pooled(type) == key.first &&
           model::may_hide_loss(schema.info_of(schema.process_of(type)), layer.type.prefix);
     }
-    layer.is_doubtful = layer.may_hide_loss ||
-                        (reader.tracker().doubtful_types() & abi::type_bit(layer.type.prefix)) != 0;
+    layer.is_doubtful =
+        layer.may_hide_loss || (reader.doubtful_types() & abi::type_bit(layer.type.prefix)) != 0;
     if (grouping != nullptr) layer.groups = groups_of(tally, schema, *grouping);
     layer.heat = tally.heat;
     places[key] = result.layers.size();

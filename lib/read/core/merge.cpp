@@ -98,6 +98,12 @@ void Merge::meet_new_streams() {
     by_index_.push_back(&streams_.all()[by_index_.size()]);
 }
 
+void Merge::limit_to(std::uint32_t first, std::uint32_t end) {
+  for (std::uint32_t process = 0; process < opened_.size(); ++process) {
+    if (process < first || process >= end) opened_[process] = SIZE_MAX;
+  }
+}
+
 void Merge::start(const Opener& opener) { open_new_lanes(opener); }
 
 void Merge::poll(bool is_last, std::uint64_t long_ago) {

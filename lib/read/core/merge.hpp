@@ -24,6 +24,8 @@ class Merge {
   /// Stands in for the source's open_lane(), and may be asked for a lane again.
   using Opener = std::function<std::unique_ptr<model::Lane>(std::size_t lane)>;
 
+  /// Before start(): leaves out the processes before `first`, and from `end` on.
+  void limit_to(std::uint32_t first, std::uint32_t end);
   /// For a source that does not change. Call it once, before next().
   void start(const Opener& opener = {});
 

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <thread>
 
+#include "read/core/pass_by_process.hpp"
+
 namespace shmtrace::core {
 
 /// Cuts the trace into slices of time. The calling thread reads on as ever, while each of the
@@ -186,7 +188,7 @@ class SlicedPass {
 };
 
 void run_pass(Reader& reader, const std::vector<Analysis*>& analyses) {
-  SlicedPass(reader, analyses).run();
+  if (!PassByProcess::run(reader, analyses)) SlicedPass(reader, analyses).run();
 }
 
 }  // namespace shmtrace::core

@@ -36,6 +36,13 @@ class Analysis {
   /// Before merge(), for tables by Life::slot: the objects in flight that `later` never met get
   /// these slots among its own.
   virtual void hand_over(Analysis& /*later*/, std::span<const SlotMove> /*moves*/) {}
+
+  // For processes that have nothing to do with each other, and so need no common order.
+
+  /// Whether each fresh() one may take some processes alone, on any thread.
+  [[nodiscard]] virtual bool can_take_processes_apart() const { return false; }
+  /// `others` came from fresh(), and has consumed all of some later processes.
+  virtual void merge_processes(Analysis&& /*others*/) {}
 };
 
 /// Reads to the end, on several threads where the query allows it and the trace is long. The

@@ -49,7 +49,8 @@ Reader::Reader(std::shared_ptr<Shared> shared, model::LifeParts parts, Coverage 
       live_(std::move(live)),
       scale_(info().process.tsc_rate),
       selector_(traces(), schema(), query(), std::move(start_.family)),
-      position_(std::make_unique<Position>(*shared_, scale_, parts)),
+      position_(std::make_unique<Position>(
+          *shared_, start_.processes ? own_streams_ : shared_->streams, scale_, parts)),
       is_all_written_(live_.empty()),
       notes_reported_(traces().sources().size()) {
   if (live_.empty()) open_lanes();
@@ -78,6 +79,7 @@ Reader::Reader(const std::vector<model::LiveSource*>& sources, const Query& quer
 void Reader::open_lanes() {
   Position& position = *position_;
   position.tracker.holds_work = std::bind_front(&Shared::holds_work, shared_.get());
+  if (start_.processes) position.merge.limit_to(start_.processes->first, start_.processes->second);
   if (traces().sources().size() != 1 || schema().has_remote_parents() || schema().has_scopes() ||
       schema().has_waits())
     return position.merge.start();

@@ -57,10 +57,14 @@ class Reader {
   [[nodiscard]] const model::Schema& schema() const noexcept { return shared_->schema; }
   [[nodiscard]] const model::TimeScale& scale() const noexcept { return scale_; }
   [[nodiscard]] const Tracker& tracker() const noexcept { return position_->tracker; }
+  /// As Tracker::doubtful_types(), with what other threads have read for it.
+  [[nodiscard]] std::uint64_t doubtful_types() const noexcept {
+    return tracker().doubtful_types() | doubtful_elsewhere_;
+  }
   [[nodiscard]] const Selector& selector() const noexcept { return selector_; }
   /// Those met so far.
   [[nodiscard]] const std::deque<model::Stream>& streams() const noexcept {
-    return shared_->streams.all();
+    return position_->streams.all();
   }
   /// Whether it has an outline, and so stops once nothing more can be selected.
   [[nodiscard]] bool can_seek() const noexcept { return outline_ != nullptr; }
@@ -73,6 +77,7 @@ class Reader {
 
  private:
   friend class SlicedPass;
+  friend class PassByProcess;
 
   /// What the slices of one pass have in common.
   struct Shared {
@@ -91,11 +96,14 @@ class Reader {
   };
   /// Where a pass stands.
   struct Position {
-    Position(Shared& shared, const model::TimeScale& scale, model::LifeParts parts)
-        : merge(shared.traces, shared.schema, shared.streams),
-          tracker(shared.schema, shared.streams, scale, shared.traces.first().problems(),
-                  shared.query, parts) {}
+    Position(Shared& shared, Streams& threads, const model::TimeScale& scale,
+             model::LifeParts parts)
+        : streams(threads),
+          merge(shared.traces, shared.schema, streams),
+          tracker(shared.schema, streams, scale, shared.traces.first().problems(), shared.query,
+                  parts) {}
 
+    Streams& streams;
     std::optional<LanesFrom> lanes;
     Merge merge;
     Tracker tracker;
@@ -124,7 +132,9 @@ class Reader {
   Selector selector_;
   const model::Outline* outline_ = nullptr;
   std::optional<IndexKeeper> keeper_;
+  Streams own_streams_{shared_->schema};  ///< For a reader of only some processes.
   std::unique_ptr<Position> position_;
+  std::uint64_t doubtful_elsewhere_ = 0;
   Phase phase_ = Phase::tracking;
   /// A slice ends before this, and then next() returns false for the time being.
   std::optional<std::uint64_t> slice_end_;

@@ -24,6 +24,8 @@ struct Start {
   std::shared_ptr<const std::string> checkpoint = {};
   std::optional<std::uint64_t> origin = {};  ///< Time 0, which only the beginning may tell.
   std::optional<Family> family = {};         ///< Of the query's object.
+  /// Only these processes, from the first up to the second.
+  std::optional<std::pair<std::uint32_t, std::uint32_t>> processes = {};
 
   [[nodiscard]] bool is_cold() const noexcept { return tsc != 0 && !checkpoint; }
 };

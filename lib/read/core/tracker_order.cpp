@@ -93,6 +93,11 @@ model::Event* Tracker::find_cause(model::Event& event, model::Event* tick_end) c
       return each.thread == thread;
     });
   }
+  // No order suits all. A begin must then not take the end that may be its predecessor's.
+  const model::Event* end = find_cause(event, tick_end_);
+  if (end == nullptr || end->tracepoint->role != catalog::Role::ends) return;
+  stray_ends_[{event.tracepoint->type, event.object}] = {event.tsc, end->thread, 0, false};
+  latest_stray_tsc_ = std::max(latest_stray_tsc_, event.tsc);
 }
 
 /// An end that completed nothing may belong to a begin on its own tick, or, if no gap explains it,

@@ -6,10 +6,12 @@
 #include "analysis/stalls/stalls.hpp"
 #include "capture/watch/detector.hpp"
 #include "output/dump/objects.hpp"
+#include "output/json/latency.hpp"
 #include "output/perfetto/perfetto.hpp"
 #include "support/json.hpp"
 #include "support/model_application.hpp"
 #include "support/property.hpp"
+#include "support/selection.hpp"
 
 namespace shmtrace::test {
 namespace {
@@ -209,6 +211,25 @@ TEST(TraceSet, KeepsTheObjectsOfTwoProcessesApartAtOneAddress) {
   ASSERT_EQ(both.layers.size(), 2U);
   EXPECT_EQ(both.layers[0].total.statistics().max_ns, 40U);
   EXPECT_EQ(both.layers[1].total.statistics().max_ns, 10U);
+}
+
+TEST(Agreement, ProcessesThatAreReadApartGiveWhatTheirMergeGives) {
+  std::deque<ModelApplication> applications;
+  std::vector<model::Source*> sources;
+  for (std::uint64_t seed = 1; seed <= 70; ++seed) {
+    const Habits habits{
+        .seed = seed, .turns = 150, .losses = seed % 16 == 0 ? 5U : 0U, .leaks = 20};
+    sources.push_back(&applications.emplace_back(habits));
+    sources.back()->info().process.name = seed % 3 == 0 ? "front" : "back";
+  }
+  const auto measure = [&](const core::Query& query) {
+    return output::latency_json(
+        analysis::measure_latency(core::TraceSet(sources), query, {.slowest = 3, .open = 20}), {});
+  };
+  const std::string merged = measure(Selection{.lcores = "0-1"});
+  EXPECT_EQ(Json::parse(merged)["layers"].size(), 6U);
+  for (const std::size_t threads : {1, 3})
+    EXPECT_EQ(measure({.effort = {.threads = threads}}), merged);
 }
 
 }  // namespace
