@@ -97,7 +97,8 @@ Verdicts watched_verdicts(model::Source& trace, std::uint64_t threshold_ns) {
         kOutcomes.at(static_cast<std::size_t>(incident.state)),
         has_ended ? incident.last - incident.begin : 0};
   };
-  capture::Detector detector(reader, thresholds, hear, hear);
+  capture::EventMatcher matcher(reader, {});
+  capture::Detector detector(reader, thresholds, matcher, hear, hear);
   for (model::Batch batch; reader.next(batch);) detector.add(batch, UINT64_MAX);
   return verdicts;
 }

@@ -49,6 +49,14 @@ std::vector<std::uint64_t> latencies_in(model::Source& trace) {
   return all;
 }
 
+bool happened(const Fate& fate, const ModelApplication& trace) {
+  return std::ranges::any_of(trace.objects(), [&](const ModelApplication::Object& real) {
+    return real.prefix == fate.prefix && real.address == fate.address &&
+           real.begin_tsc == fate.begin_tsc && real.end_tsc == fate.begin_tsc + fate.ticks &&
+           (fate.owner.empty() || fate.owner == real.owner);
+  });
+}
+
 TEST(Truth, EveryLatencyHappenedAndEveryOtherObjectIsCounted) {
   std::uint64_t complete = 0;
   std::uint64_t left_out = 0;
@@ -68,11 +76,7 @@ TEST(Truth, EveryLatencyHappenedAndEveryOtherObjectIsCounted) {
     const std::vector<Fate> fates = fates_in(trace);
     for (const Fate& fate : fates) {
       if (fate.outcome != Outcome::complete) continue;
-      RC_ASSERT(std::ranges::any_of(trace.objects(), [&](const ModelApplication::Object& real) {
-        return real.prefix == fate.prefix && real.address == fate.address &&
-               real.begin_tsc == fate.begin_tsc && real.end_tsc == fate.begin_tsc + fate.ticks &&
-               (fate.owner.empty() || fate.owner == real.owner);
-      }));
+      RC_ASSERT(happened(fate, trace));
     }
     const analysis::Latencies measured = analysis::measure_latency(trace);
     std::uint64_t others = 0;
@@ -86,6 +90,20 @@ TEST(Truth, EveryLatencyHappenedAndEveryOtherObjectIsCounted) {
   });
   EXPECT_GT(complete, 1000U);
   EXPECT_GT(left_out, 50U);
+}
+
+TEST(Truth, ABeginThatCannotBeOrderedDoesNotTakeItsPredecessorsEnd) {
+  for (const std::uint64_t seed : {486U, 740U, 1111U}) {
+    ModelApplication trace({.seed = seed,
+                            .threads = seed % 2 != 0 ? 4U : 2U,
+                            .hand_overs = 300,
+                            .losses = seed % 3 == 0 ? 15U : 0U,
+                            .switches = seed % 5 == 0 ? 8U : 0U,
+                            .owner_changes = 50,
+                            .stamps_turns = true});
+    for (const Fate& fate : fates_in(trace))
+      EXPECT_TRUE(fate.outcome != Outcome::complete || happened(fate, trace)) << seed;
+  }
 }
 
 TEST(Truth, AnEndOnTheTickOfItsBeginFollowsItWhateverTheThread) {
