@@ -77,6 +77,10 @@ void set_number(Column& column, std::size_t row, const Argument& argument, std::
 
 }  // namespace
 
+[[gnu::noinline]] void fail_as_changed(const model::TraceInfo& trace) {
+  throw Error(trace.path + " changed while it was being read");
+}
+
 ArgumentColumns::ArgumentColumns(const model::Schema& schema) : schema_(schema) {
   for (const model::Tracepoint& each : schema.tracepoints()) {
     has_reals_ |= std::ranges::count(each.arguments, catalog::Type::floating, &Argument::type) != 0;
@@ -97,6 +101,13 @@ void ArgumentColumns::note_huge_integers(const model::Event& event) {
       huge_.insert(argument.name);
     }
   }
+}
+
+void ArgumentColumns::merge(const ArgumentColumns& other) {
+  is_met_.resize(std::max(is_met_.size(), other.is_met_.size()));
+  for (std::size_t index = 0; index < other.is_met_.size(); ++index)
+    is_met_[index] |= other.is_met_[index];
+  huge_.insert(other.huge_.begin(), other.huge_.end());
 }
 
 void ArgumentColumns::add_to(Column& record) {
@@ -122,7 +133,7 @@ void ArgumentColumns::set(std::size_t row, const model::Event& event) {
   const model::Tracepoint& tracepoint = *event.tracepoint;
   if (tracepoint.arguments.empty() || !event.has_arguments()) return;
   if (tracepoint.index >= is_met_.size() || is_met_[tracepoint.index] == 0)
-    throw Error(tracepoint.trace->path + " changed while it was being read");
+    fail_as_changed(*tracepoint.trace);
   model::ArgumentReader in(event.arguments());
   std::size_t i = first_argument(tracepoint);
   if (i != 0) in.text();

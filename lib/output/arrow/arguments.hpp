@@ -10,6 +10,9 @@
 
 namespace shmtrace::output {
 
+/// For what the second pass over a trace finds, and the first did not.
+[[noreturn]] void fail_as_changed(const model::TraceInfo& trace);
+
 /// Where tracepoints give one name several types, its column has one that holds every value
 /// exactly. Call meet() for all events, then add_to(), then set() for the same events.
 class ArgumentColumns {
@@ -21,6 +24,8 @@ class ArgumentColumns {
     is_met_[event.tracepoint->index] = 1;
     if (has_reals_) note_huge_integers(event);
   }
+  /// Takes in the events that another has met.
+  void merge(const ArgumentColumns& other);
   void add_to(Column& record);
 
   /// Of several values for one name in a row, the first counts.

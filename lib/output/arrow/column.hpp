@@ -60,8 +60,7 @@ class Column {
   /// For a list: this row's items end before that row of the child.
   void end_at(std::size_t row, std::size_t end) {
     mark(row);
-    reach(row);
-    offsets_.push_back(static_cast<std::int32_t>(end));
+    offsets_[row + 1] = end_ = static_cast<std::int32_t>(end);
   }
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
@@ -70,14 +69,13 @@ class Column {
     return children_;
   }
   /// Of a list so far.
-  [[nodiscard]] std::size_t items() const noexcept {
-    return static_cast<std::size_t>(offsets_.back());
-  }
-  [[nodiscard]] std::size_t nulls_among(std::size_t rows) const noexcept {
-    return type_ == Type::record ? 0 : rows - set_rows_;
-  }
-  /// In Arrow's order, without the children's. They last until the column changes.
-  [[nodiscard]] std::vector<std::string_view> buffers(std::size_t rows);
+  [[nodiscard]] std::size_t items() const noexcept { return static_cast<std::size_t>(end_); }
+  struct Layout {
+    std::size_t nulls;
+    std::vector<std::string_view> buffers;  ///< In Arrow's order, without the children's.
+  };
+  /// It lasts until clear(), which must come before the next row is set.
+  [[nodiscard]] Layout lay_out(std::size_t rows);
   /// Its children too.
   void clear();
 
@@ -86,11 +84,7 @@ class Column {
     if (row >= capacity_) [[unlikely]] {
       grow(row + 1);
     }
-    validity_[row / 64] |= std::uint64_t{1} << row % 64;
-    ++set_rows_;
-  }
-  void reach(std::size_t row) {
-    while (offsets_.size() <= row) offsets_.push_back(offsets_.back());
+    is_set_[row] = 1;
   }
   void grow(std::size_t rows);
   [[nodiscard]] std::size_t words_for(std::size_t rows) const noexcept;
@@ -99,10 +93,11 @@ class Column {
   Type type_;
   std::vector<std::unique_ptr<Column>> children_;
   std::size_t capacity_ = 0;
-  std::size_t set_rows_ = 0;
-  std::vector<std::uint64_t> validity_;
+  std::vector<std::uint8_t> is_set_;  ///< Bytes are quicker to set than `validity_`.
+  std::vector<std::uint8_t> validity_;
   std::vector<std::uint64_t> words_;
-  std::vector<std::int32_t> offsets_ = {0};
+  std::vector<std::int32_t> offsets_;  ///< 0 after a row that is passed over, until lay_out().
+  std::int32_t end_ = 0;
   Buffer text_;
 };
 

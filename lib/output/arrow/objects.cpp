@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/error.hpp"
+#include "read/core/pass.hpp"
 
 namespace shmtrace::output {
 namespace {
@@ -21,6 +21,50 @@ void set_piece(Column& column, std::size_t row, const Piece& piece) {
   column.put_text(row, piece.size(), [&](char* at) { return put(at, piece); });
 }
 
+/// Which arguments and stages the rows have.
+class RowSurvey : public core::Analysis {
+ public:
+  RowSurvey(const model::Schema& schema, const std::vector<bool>& is_listed)
+      : arguments(schema), is_listed_(is_listed.begin(), is_listed.end()) {}
+
+  [[gnu::flatten]] void consume(const core::Reader& /*reader*/,
+                                const model::Batch& batch) override {
+    for (const model::Event& event : batch.events) {
+      if (event.life != nullptr && is_listed_[event.tracepoint->type] != 0) arguments.meet(event);
+    }
+    for (const model::Life* life : batch.finished) {
+      if (life->is_selected && is_listed_[life->type()] != 0)
+        for_each_stage(*life, [this](model::StageKey key, std::uint64_t /*ns*/) { add(key); });
+    }
+  }
+  [[nodiscard]] std::unique_ptr<Analysis> fresh() const override {
+    return std::make_unique<RowSurvey>(*this);  // What is met twice counts once.
+  }
+  void merge(Analysis&& later) override {
+    const auto& other = static_cast<const RowSurvey&>(later);
+    arguments.merge(other.arguments);
+    for (const model::StageKey key : other.stages) add(key);
+  }
+  [[nodiscard]] bool can_split() const override { return true; }
+
+  ArgumentColumns arguments;
+  std::vector<model::StageKey> stages;  ///< In the order in which they came.
+
+ private:
+  void add(model::StageKey key) {
+    if (!known_.contains(key.bits())) [[unlikely]] {
+      add_new(key);
+    }
+  }
+  [[gnu::noinline]] void add_new(model::StageKey key) {
+    known_.emplace(key.bits(), true);
+    stages.push_back(key);
+  }
+
+  std::vector<std::uint8_t> is_listed_;
+  model::AddressMap<bool> known_;
+};
+
 }  // namespace
 
 ArrowObjects::ArrowObjects(const core::Reader& reader, const std::vector<bool>& is_listed,
@@ -33,26 +77,18 @@ ArrowObjects::ArrowObjects(const core::Reader& reader, const std::vector<bool>& 
 void ArrowObjects::survey(const std::vector<bool>& is_listed) {
   core::Reader ahead(reader_.traces(), reader_.query(), {.stages = true},
                      core::Coverage::selected_objects);
-  arguments_.emplace(reader_.schema());
+  RowSurvey found(reader_.schema(), is_listed);
+  run_pass(ahead, {&found});
+  arguments_.emplace(std::move(found.arguments)).add_to(args_);
+  // Processes may have stages of one name.
   std::map<std::string, Column*> by_name;
-  const auto add_stage = [&](model::StageKey key, std::uint64_t /*ns*/) {
-    if (stage_columns_.contains(key.bits())) [[likely]]
-      return;
-    const auto& tracepoints = ahead.schema().tracepoints();
+  const auto& tracepoints = reader_.schema().tracepoints();
+  for (const model::StageKey key : found.stages) {
     const std::string name = tracepoints[key.from].name + "->" + tracepoints[key.to].name;
     Column*& column = by_name[name];
     if (column == nullptr) column = &stages_.add(name, Type::int64);
     stage_columns_.emplace(key.bits(), column);
-  };
-  for (model::Batch batch; ahead.next(batch);) {
-    for (const model::Event& event : batch.events) {
-      if (event.life != nullptr && is_listed[event.life->type()]) arguments_->meet(event);
-    }
-    for (const model::Life* life : batch.finished) {
-      if (life->is_selected && is_listed[life->type()]) for_each_stage(*life, add_stage);
-    }
   }
-  arguments_->add_to(args_);
 }
 
 void ArrowObjects::append_identity(std::size_t row, const model::Life& life) {
@@ -80,7 +116,7 @@ void ArrowObjects::append_identity(std::size_t row, const model::Life& life) {
   set_handle(parent_handle_, row, life.parent, life.parent_begin_tsc);
 }
 
-void ArrowObjects::append(const model::Life& life) {
+[[gnu::flatten]] void ArrowObjects::append(const model::Life& life) {
   const std::size_t row = stream_->row();
   const TypeWords& type = types_.get(*life.first, [&](const model::Tracepoint& first) {
     const catalog::NamedType& named = reader_.schema().types()[first.type];
@@ -104,8 +140,7 @@ void ArrowObjects::append(const model::Life& life) {
   row_stages_.clear();
   for_each_stage(life, [&](model::StageKey key, std::uint64_t ns) {
     const auto known = stage_columns_.find(key.bits());
-    if (known == stage_columns_.end())
-      throw Error(reader_.info().path + " changed while it was being read");
+    if (known == stage_columns_.end()) fail_as_changed(reader_.info());
     const auto same = std::ranges::find_if(
         row_stages_, [&](const auto& each) { return each.first == known->second; });
     (same != row_stages_.end() ? *same : row_stages_.emplace_back(known->second, 0)).second += ns;

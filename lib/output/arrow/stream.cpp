@@ -124,9 +124,10 @@ struct Body {
   std::size_t bytes = 0;
 
   void add(Column& column, std::size_t rows) {
-    lengths_and_nulls.push_back({rows, is_nothing(column) ? rows : column.nulls_among(rows)});
-    if (is_nothing(column)) return;
-    for (const std::string_view buffer : column.buffers(rows)) {
+    const Column::Layout layout =
+        is_nothing(column) ? Column::Layout{rows, {}} : column.lay_out(rows);
+    lengths_and_nulls.push_back({rows, layout.nulls});
+    for (const std::string_view buffer : layout.buffers) {
       offsets_and_sizes.push_back({bytes, buffer.size()});
       buffers.push_back(buffer);
       bytes += buffer.size() + padding_of(buffer.size());
@@ -142,7 +143,7 @@ ArrowStream::ArrowStream(Column& table, bool is_damaged, const Sink& sink)
     : table_(table), sink_(sink) {
   constexpr std::size_t kMostColumns = 4096;
   constexpr std::size_t kMostCells = 1 << 20;
-  constexpr std::size_t kMostRows = 1 << 14;
+  constexpr std::size_t kMostRows = 1 << 12;  // A batch then fits in the cache, and in a pipe.
   const std::size_t columns = count_columns(table);
   if (columns > kMostColumns) {
     throw UsageError("the arguments and stages make " + std::to_string(columns) +
@@ -161,7 +162,7 @@ ArrowStream::ArrowStream(Column& table, bool is_damaged, const Sink& sink)
   sink(message_of(builder, Header::schema, table_of(builder, kLittleEndian, fields, metadata), 0));
 }
 
-void ArrowStream::write_batch() {
+[[gnu::noinline]] void ArrowStream::write_batch() {
   Body body;
   for (const auto& column : table_.children()) body.add(*column, rows_);
   Builder builder;

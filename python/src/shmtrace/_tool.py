@@ -1,5 +1,6 @@
 """Runs the tool, and turns its status and messages into exceptions and warnings."""
 
+import fcntl
 import os
 import re
 import subprocess
@@ -7,7 +8,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import IO
 
@@ -60,6 +61,8 @@ class Run:
     def __init__(self, process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> None:
         assert process.stdout is not None
         self.output: IO[bytes] = process.stdout
+        with suppress(OSError):  # A user's pipes are limited. In this one, the tool can be a batch ahead.
+            fcntl.fcntl(self.output, fcntl.F_SETPIPE_SZ, 1 << 20)
         self._process = process
         self._errors = errors
 
