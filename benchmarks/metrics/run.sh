@@ -59,6 +59,7 @@ for ((run = 1; run <= ${2:-1000}; run++)); do
   ((all += written))
   ((run % (${2:-1000} / 5) == 0)) || continue
   await_events $all
+  "$tools/shmtrace" clean &>/dev/null
   echo "after $run restarts: $(resident_kib) KiB, $(find "/proc/$metrics/fd" -mindepth 1 | wc -l) files, $lost events lost"
 done
 stop_metrics

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import shmtrace
-from conftest import BUILD, ROOT, damage, examples_in, record, record_values
+from conftest import BUILD, ROOT, damage, examples_in, record, record_target, record_values
 
 SHARED = Path(os.environ.get("SHMTRACE_SHARED_DIR", "/nonexistent"))
 KEYS_OF_COLUMNS = {"log_file": "file", "log_line": "line"}
@@ -98,6 +98,11 @@ def test_options_are_flags(trace):
     assert "bdev" in [group["name"] for group in shmtrace.tracepoints(trace)["groups"]]
     with pytest.warns(shmtrace.TraceWarning, match="no object matches"):
         assert shmtrace.objects(trace, filter="size > 1G").num_rows == 0
+
+
+def test_the_table_is_the_same_on_any_number_of_threads(tmp_path):
+    path = record_target(tmp_path / "long.trace", 40_000)
+    assert shmtrace.objects(path, threads=4) == shmtrace.objects(path, threads=1)
 
 
 def test_batches_are_the_table_and_the_tool_ends_with_them(trace):

@@ -160,6 +160,11 @@ void protect_input(int fd) {
   inputs().files.emplace(status.st_dev, status.st_ino);
 }
 
+void release_input(std::uint64_t inode) {
+  const std::lock_guard lock(inputs().mutex);
+  std::erase_if(inputs().files, [&](const auto& file) { return file.second == inode; });
+}
+
 bool is_written_in_place(const std::string& path) {
   const std::optional<Status> status = status_of(path);
   // /dev/stdout and its like are links to what the shell has opened already.

@@ -2,6 +2,7 @@
 // which link the rest of base/, do not carry it.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -11,6 +12,8 @@ namespace shmtrace {
 
 /// From now on this process replaces that open file under none of its names. Any thread may call.
 void protect_input(int fd);
+/// For an input that is read no more, and whose inode a new file may get.
+void release_input(std::uint64_t inode);
 
 enum class Appears {
   whole,    ///< Once it is complete, or never. What had its name is kept as PATH.old.

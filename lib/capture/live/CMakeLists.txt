@@ -1,5 +1,5 @@
 shmtrace_library(
   SOURCES monitor.cpp roster.cpp
-  USES base shared/catalog shared/filter_vm shared/filter model formats/ftrace/text formats/table
-    read/core read/input analysis/common analysis/causes analysis/latency analysis/live
-    capture/record)
+  USES base shared/catalog shared/filter_vm shared/filter base/output model formats/ftrace/text
+    formats/table read/core read/input analysis/common analysis/causes analysis/latency
+    analysis/live capture/record)

@@ -5,9 +5,14 @@
 #include "analysis/live/live_tally.hpp"
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "base/output/output_file.hpp"
 #include "capture/record/nap.hpp"
 
 namespace shmtrace::capture {
+
+// A round should find enough to be worth its system calls, and far less than a small ring holds.
+constexpr std::size_t kFewEvents = 2048;
+constexpr std::size_t kManyEvents = 8192;
 
 struct Monitor::Followed {
   Followed(input::Segment found, const MonitorOptions& options)
@@ -35,7 +40,7 @@ Monitor::Monitor(Roster& roster, MonitorOptions options)
   do {
     admit(true);
   } while (roster_.has_waiting());
-  read_all();  // It releases what the first poll has read.
+  settle();
 }
 
 Monitor::~Monitor() = default;
@@ -61,6 +66,7 @@ bool Monitor::read(Followed& process, std::size_t& events) {
   }
   process.tally.take(ended_[roster_.name_of(process.segment)], process.polled, false);
   roster_.release();
+  release_input(process.segment.inode);
   return false;
 }
 
@@ -92,24 +98,29 @@ std::size_t Monitor::read_all() {
   return events;
 }
 
+void Monitor::settle() {
+  constexpr int kMostRounds = 8;
+  read_all();
+  // Each round releases what the one before has read, and more comes during a long one.
+  for (int round = 0; round < kMostRounds && read_all() > kManyEvents;) ++round;
+}
+
 void Monitor::step(std::uint64_t until_ns) {
-  // A round should find enough to be worth its system calls, and far less than a small ring holds.
-  constexpr std::size_t kFewEvents = 2048;
-  constexpr std::size_t kManyEvents = 8192;
   constexpr std::uint64_t kLongestNapNs = 10'000'000;
   // A look at hundreds of quiet rings takes a while, and should not take a percent of a core.
   constexpr std::uint64_t kNapsPerLook = 300;
   constexpr std::uint64_t kLongestIdleNapNs = 100'000'000;
   const std::size_t of_new = admit(false);
-  const std::uint64_t start_ns = system_ns();
+  const bool may_rest = nap_ns_ == kLongestNapNs;
+  const std::uint64_t start_ns = may_rest ? system_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
   const std::size_t events = of_new + read_all();
+  const std::uint64_t look_ns =
+      may_rest && events == 0 ? system_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns : 0;
   const std::uint64_t now_ns = system_ns();
   if (events < kFewEvents) nap_ns_ = std::min(nap_ns_ + nap_ns_ / 4, kLongestNapNs);
   if (events > kManyEvents) nap_ns_ = std::max(nap_ns_ * kFewEvents / events, kShortestNapNs);
   if (events > kManyEvents || roster_.has_waiting() || now_ns >= until_ns) return;
-  const bool is_at_rest = events == 0 && nap_ns_ == kLongestNapNs;
-  const std::uint64_t rest_ns =
-      is_at_rest ? std::min(kNapsPerLook * (now_ns - start_ns), kLongestIdleNapNs) : 0;
+  const std::uint64_t rest_ns = std::min(kNapsPerLook * look_ns, kLongestIdleNapNs);
   sleep_ns(std::min(std::max(nap_ns_, rest_ns), until_ns - now_ns));
 }
 
@@ -118,9 +129,7 @@ void Monitor::catch_up() {
   do {
     admit(false);
   } while (roster_.has_waiting());
-  // The second releases what the first has read. Objects in flight stay so.
-  read_all();
-  read_all();
+  settle();
 }
 
 analysis::Readings Monitor::take() {

@@ -40,6 +40,7 @@ class Monitor {
   struct Followed;
 
   std::size_t read_all();
+  void settle();
   std::size_t admit(bool was_running);
   /// Returns false once it is no longer followed.
   bool read(Followed& process, std::size_t& events);

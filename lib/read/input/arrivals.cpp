@@ -14,12 +14,8 @@ namespace shmtrace::input {
 Arrivals::Arrivals(Wanted wanted, model::Problems& problems)
     : wanted_(std::move(wanted)), problems_(problems) {
   for (const Segment& each : look()) {
-    if (each.is_live != true) past_.insert(run_of(each));
+    if (each.is_live != true) past_.insert(each);
   }
-}
-
-Arrivals::Run Arrivals::run_of(const Segment& segment) noexcept {
-  return {segment.inode, segment.started_wall_ns};
 }
 
 void Arrivals::update(const std::string& path, Known& known) {
@@ -37,7 +33,7 @@ void Arrivals::update(const std::string& path, Known& known) {
   Segment now = examine_segment(path).value_or(Segment());
   // SPDK's files have no start time, and their time of change may move until the very end.
   known.is_taken = known.is_taken && !now.tells_its_start() && now.inode == before.inode;
-  if (known.is_taken) past_.insert(run_of(now));
+  if (known.is_taken) past_.insert(now);
   known.is_taken = known.is_taken && now.is_live == true;
   known.segment = std::move(now);
 }
@@ -75,9 +71,10 @@ std::vector<Segment> Arrivals::look() {
       continue;
     }
     known.troubled_since_ns = 0;
-    if (segment.is_live == true || !past_.contains(run_of(segment))) found.push_back(segment);
+    if (!past_.recall(segment) || segment.is_live == true) found.push_back(segment);
   }
   std::erase_if(known_, [&](const auto& each) { return each.second.look != looks_; });
+  past_.end_look();
   sort_by_age(found);
   nap_ns_ = std::clamp((system_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * kRestPerWork,
                        kShortestNapNs, kLongestNapNs);
@@ -85,7 +82,7 @@ std::vector<Segment> Arrivals::look() {
 }
 
 void Arrivals::take(const Segment& segment) {
-  past_.insert(run_of(segment));
+  past_.insert(segment);
   const auto known =
       known_.find(std::string_view(segment.path).substr(segment.path.rfind('/') + 1));
   if (known != known_.end()) known->second.is_taken = segment.is_live == true;

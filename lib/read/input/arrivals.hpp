@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <tuple>
 
 #include "read/input/discovery.hpp"
+#include "read/input/recent_runs.hpp"
 
 namespace shmtrace::input {
 
@@ -29,7 +29,6 @@ class Arrivals {
 
  private:
   using Stamp = std::tuple<std::uint64_t, std::int64_t, std::int64_t, std::int64_t>;
-  using Run = std::pair<std::uint64_t, std::uint64_t>;
   struct Known {
     Segment segment;
     Stamp stamp = {};
@@ -38,14 +37,13 @@ class Arrivals {
     bool is_taken = false;
   };
 
-  [[nodiscard]] static Run run_of(const Segment& segment) noexcept;
   void update(const std::string& path, Known& known);
   void report_trouble(Known& known);
 
   Wanted wanted_;
   model::Problems& problems_;
   std::map<std::string, Known, std::less<>> known_;  ///< By file name.
-  std::set<Run> past_;
+  RecentRuns past_;
   std::uint64_t looks_ = 0;
   std::uint64_t nap_ns_ = 0;
 };

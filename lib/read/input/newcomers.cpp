@@ -27,12 +27,12 @@ std::vector<Segment> Newcomers::take(Look look) {
   const std::set<std::uint64_t> before = std::exchange(live_inodes_, {});
   for (Segment& each : arrivals_.look()) {
     arrivals_.take(each);
-    const bool is_new =
-        each.tells_its_start()
-            ? given_.emplace(each.inode, each.started_wall_ns).second
-            : live_inodes_.insert(each.inode).second && !before.contains(each.inode);
+    const bool is_new = each.tells_its_start() ? given_.insert(each)
+                                               : live_inodes_.insert(each.inode).second &&
+                                                     !before.contains(each.inode);
     if (is_new) found.push_back(std::move(each));
   }
+  given_.end_look();
   looked_ns_ = system_ns();
   return found;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "read/input/arrivals.hpp"
 
 namespace shmtrace::input {
@@ -21,7 +23,7 @@ class Newcomers {
   [[nodiscard]] bool is_due();
 
   Arrivals arrivals_;
-  std::set<std::pair<std::uint64_t, std::uint64_t>> given_;  ///< Inodes and starts.
+  RecentRuns given_;
   /// At the last look, of the files that do not tell their start.
   std::set<std::uint64_t> live_inodes_;
   std::pair<std::int64_t, std::int64_t> directory_time_;

@@ -73,5 +73,20 @@ TEST_F(ObjectRows, KeepTextAsTextInCsvAndOnATerminal) {
                            R"(=cmd|"x",\n size=4096 tries=1 [REQ_NEW -> REQ_RETRY: 0.020 us])"));
 }
 
+// The Python package's tests compare the values, through pyarrow.
+TEST_F(ObjectRows, AreAWholeArrowStreamAsEventsAre) {
+  const std::string end_mark("\xff\xff\xff\xff\0\0\0\0", 8);
+  for (const auto& [command, column] :
+       {std::pair("objects", "REQ_RETRY->REQ_DONE"), {"dump", "age_ns"}}) {
+    const Result result = tool({command, "-f", "trace", "--arrow"});
+    EXPECT_EQ(result.status, 0) << result.err;
+    EXPECT_EQ(result.out.size() % 8, 0U);
+    EXPECT_TRUE(result.out.ends_with(end_mark));
+    for (const char* text : {column, "tries", "=cmd|\"x\",\n"})
+      EXPECT_NE(result.out.find(text), std::string::npos) << text;
+    EXPECT_EQ(tool({command, "-f", "trace", "--arrow", "--jsonl"}).status, 2);
+  }
+}
+
 }  // namespace
 }  // namespace shmtrace::test
