@@ -25,15 +25,24 @@ class Events : public Command {
   int run(model::Problems& problems) override {
     const std::vector<std::string> paths = choice_.paths(problems);
     std::error_code ignored;
+    std::vector<std::shared_ptr<model::TraceInfo>> infos;
+    // Opening a running process as live spares a copy of its rings.
     if (paths.size() == 1 && !std::filesystem::is_directory(paths[0], ignored)) {
-      output::print(listing(input::open_live(paths[0], problems)->info()));
-      return kSuccess;
+      for (const auto& each : input::open_live_processes(paths[0], problems))
+        infos.push_back(each->shared_info());
+      if (infos.size() == 1) {
+        output::print(listing(*infos[0]));
+        return kSuccess;
+      }
+    } else {
+      allow_many_files();
+      for (const auto& each : set::open_all(paths, problems)) infos.push_back(each->shared_info());
     }
     std::vector<std::string> parts;
-    for (const auto& source : set::open_all(paths, problems)) {
-      const std::string label = source->info().label_as(parts.size());
+    for (const auto& info : infos) {
+      const std::string label = info->label_as(parts.size());
       parts.push_back((is_json_ ? "" : "Process " + output::escaped(label) + "\n") +
-                      listing(source->info()));
+                      listing(*info));
       if (is_json_) parts.back().pop_back();
     }
     output::print(is_json_ ? R"({"processes":[)" + join(parts, ",") + "]}\n" : join(parts, "\n"));

@@ -52,15 +52,16 @@ class Stalls : public Command {
 
   int run(model::Problems& problems) override {
     const auto traces = trace_.open(problems);
-    if (!gaps_.empty() && traces.sources().size() > 1)
-      throw UsageError("--gaps names the CPUs of one host, so it takes one trace");
+    const std::vector<model::Source*> kernels = analysis::kernel_sources_of(traces);
+    if (!gaps_.empty() && std::ranges::count(kernels, kernels[0]) != std::ssize(kernels))
+      throw UsageError("--gaps names the CPUs of one host, so it takes one capture of the kernel");
     if (top_ == 0) top_ = is_json_ && !gaps_.empty() ? SIZE_MAX : analysis::kDefaultTopStalls;
     const analysis::Stalls found =
         gaps_.empty() ? analysis::find_stalls(traces, trace_.query(), top_)
-                      : analysis::explain_logged_stalls(traces.first(), read_gaps(traces.first()),
+                      : analysis::explain_logged_stalls(*kernels[0], read_gaps(*kernels[0]),
                                                         trace_.query(), top_);
     (is_json_ ? output::write_stalls_json : output::write_stalls_text)(found, output::print);
-    remark_on(found, traces.first().info(), trace_.query(), !gaps_.empty());
+    remark_on(found, kernels[0]->info(), trace_.query(), !gaps_.empty());
     if (found.gaps != 0) say(output::loss_remark(found.lost_events, found.gaps));
     return kSuccess;
   }

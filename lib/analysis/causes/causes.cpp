@@ -62,24 +62,28 @@ std::vector<Explanation> explain(model::Source& source, std::span<const Interval
   return results;
 }
 
-model::Source& kernel_source_of(const core::TraceSet& traces, std::uint32_t process) {
-  const std::vector<model::Source*>& sources = traces.sources();
-  if (has_kernel_events(sources[process]->info())) return *sources[process];
-  for (model::Source* other : sources) {
-    if (other->info().placement.counter == sources[process]->info().placement.counter &&
-        has_kernel_events(other->info())) {
-      return *other;
+std::vector<model::Source*> kernel_sources_of(const core::TraceSet& traces) {
+  std::map<std::uint32_t, model::Source*> by_counter;
+  model::Source* without = nullptr;
+  for (model::Source* each : traces.sources()) {
+    if (has_kernel_events(each->info())) {
+      by_counter.try_emplace(each->info().placement.counter, each);
+    } else if (without == nullptr) {
+      without = each;
     }
   }
-  return **std::ranges::find_if(
-      sources, [](model::Source* each) { return !has_kernel_events(each->info()); });
+  std::vector<model::Source*> kernels = traces.sources();
+  for (model::Source*& each : kernels) {
+    if (has_kernel_events(each->info())) continue;
+    const auto found = by_counter.find(each->info().placement.counter);
+    each = found != by_counter.end() ? found->second : without;
+  }
+  return kernels;
 }
 
 std::vector<Explanation> explain(const core::TraceSet& traces,
                                  std::span<const Interval> intervals) {
-  std::vector<model::Source*> kernels;
-  for (std::uint32_t process = 0; process < traces.sources().size(); ++process)
-    kernels.push_back(&kernel_source_of(traces, process));
+  const std::vector<model::Source*> kernels = kernel_sources_of(traces);
   std::vector<Explanation> results(intervals.size());
   for (model::Source* source : traces.sources()) {
     std::vector<Interval> own;
@@ -91,6 +95,7 @@ std::vector<Explanation> explain(const core::TraceSet& traces,
           traces.sources()[thread.process]->info().cpu_of(thread);
       places.push_back(i);
     }
+    if (own.empty()) continue;
     std::vector<Explanation> found = explain(*source, own);
     for (std::size_t i = 0; i < found.size(); ++i) results[places[i]] = std::move(found[i]);
   }

@@ -60,9 +60,9 @@ struct Interval {
 [[nodiscard]] std::vector<Explanation> explain(model::Source& source,
                                                std::span<const Interval> intervals);
 
-/// The source whose kernel events may explain a process: its own, or else those that another
+/// By process, the source whose kernel events may explain it: its own, or else those that another
 /// process of its host has. All that have none get the same.
-[[nodiscard]] model::Source& kernel_source_of(const core::TraceSet& traces, std::uint32_t process);
+[[nodiscard]] std::vector<model::Source*> kernel_sources_of(const core::TraceSet& traces);
 /// The same for threads of any of these processes.
 [[nodiscard]] std::vector<Explanation> explain(const core::TraceSet& traces,
                                                std::span<const Interval> intervals);

@@ -158,10 +158,13 @@ void Stalls::sort() {
 
 Stalls explain_shortlist(const Shortlist& list, const core::Reader& first_pass) {
   Stalls result{.scale = first_pass.scale(), .lost_events = list.lost_events, .gaps = list.gaps};
-  for (model::Source* kernel : first_pass.traces().sources()) {
+  const std::vector<model::Source*> kernels = kernel_sources_of(first_pass.traces());
+  for (std::size_t process = 0; process < kernels.size(); ++process) {
+    model::Source* kernel = first_pass.traces().sources()[process];
+    if (kernels[process] != kernel) continue;
     Shortlist part = list;
     std::erase_if(part.threads, [&](const Shortlist::OfThread& each) {
-      return &kernel_source_of(first_pass.traces(), each.thread->process) != kernel;
+      return kernels[each.thread->process] != kernel;
     });
     Stalls found = explain_with(*kernel, part, first_pass);
     std::ranges::move(found.stalls, std::back_inserter(result.stalls));

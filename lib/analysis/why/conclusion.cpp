@@ -124,17 +124,14 @@ void add_also(Finding& finding, const Search& search, const Suspect& suspect) {
 }
 
 Explanation kernel_cause(const Table& table, const Suspect& suspect) {
-  std::map<std::uint32_t, std::vector<Interval>> by_process;
+  std::vector<Interval> intervals;
+  intervals.reserve(suspect.pauses.size());
   for (const auto& [index, pause] : suspect.pauses) {
     const model::Stream& thread = table.thread(index);
-    by_process[thread.process].push_back({thread, pause.start, pause.end});
+    if (thread.is_application()) intervals.push_back({thread, pause.start, pause.end});
   }
   Explanation sum;
-  for (const auto& [process, intervals] : by_process) {
-    for (const Explanation& each : explain(*table.reader.traces().sources()[process], intervals)) {
-      sum.add(each);
-    }
-  }
+  for (const Explanation& each : explain(table.reader.traces(), intervals)) sum.add(each);
   return sum;
 }
 

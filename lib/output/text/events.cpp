@@ -110,12 +110,17 @@ class TextFormatter : public Formatter {
     return layout;
   }
 
-  [[nodiscard]] Piece make_prefix(const model::Stream& thread) const {
-    if (thread.process_label.empty()) return {thread_column(thread)};
+  [[nodiscard]] std::size_t widest_process() const {
     std::size_t width = 0;
     for (std::uint32_t process = 0; process < reader_.schema().process_count(); ++process)
       width = std::max(width, display_width(escaped(reader_.schema().label_of(process))));
-    return {fmt::format("{:<{}} {}", escaped(thread.process_label), width, thread_column(thread))};
+    return width;
+  }
+
+  [[nodiscard]] Piece make_prefix(const model::Stream& thread) const {
+    if (thread.process_label.empty()) return {thread_column(thread)};
+    return {fmt::format("{:<{}} {}", escaped(thread.process_label), process_width_,
+                        thread_column(thread))};
   }
 
   static std::string thread_column(const model::Stream& thread) {
@@ -270,6 +275,7 @@ class TextFormatter : public Formatter {
 
   const core::Reader& reader_;
   DumpOptions options_;
+  std::size_t process_width_ = widest_process();
   EventPrinters printers_{reader_};
   Prepared<Layout> layouts_;
   Prepared<Piece> prefixes_;

@@ -275,19 +275,25 @@ bool Merge::next(model::Batch& batch, std::uint64_t limit) {
   const auto has_next = [&] {
     return !heads_.empty() && heads_.front().key <= limit && room.is_left();
   };
-  // With a third busy lane a pair would not get far.
+  // Each way suits lanes that alternate more than the one before: one lane, a pair, and many.
   constexpr std::ptrdiff_t kShortestGainfulRun = 8;
+  constexpr int kShortRunsForPairs = 3;
+  int short_runs = 0;
   bool tries_pairs = !schema_.has_scopes();
   bool tries_many = tries_pairs && heads_.size() <= batch.most_events;
   while (has_next()) {
-    if (!tries_pairs && tries_many) {
-      tries_many = take_many_lanes(room, limit);
-      continue;
-    }
     const model::Event* before = room.event;
-    if (!tries_pairs || heads_.size() < 2 || !take_two_lanes(room, limit))
+    const auto was_short = [&] { return room.event - before < kShortestGainfulRun; };
+    const bool do_lanes_alternate = short_runs >= kShortRunsForPairs && heads_.size() >= 2;
+    if (do_lanes_alternate && tries_pairs) {
+      if (!take_two_lanes(room, limit)) take_one_lane(room, limit);
+      tries_pairs = heads_.size() <= 2 || !was_short();
+    } else if (do_lanes_alternate && tries_many) {
+      tries_many = take_many_lanes(room, limit);
+    } else {
       take_one_lane(room, limit);
-    tries_pairs = tries_pairs && (heads_.size() <= 2 || room.event - before >= kShortestGainfulRun);
+      short_runs = was_short() ? short_runs + 1 : 0;
+    }
   }
   limit = std::min(limit, last_key_);
   room.last_event += kMostTied;

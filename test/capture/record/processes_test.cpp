@@ -75,6 +75,7 @@ TEST_F(SeveralProcesses, ForkedServersJobsHaveTheirCallsAsParents) {
     EXPECT_EQ(jobs[job]["parent"], "c" + std::to_string(job));
   }
   EXPECT_EQ(tool_json({"info", "-f", "out"})["processes"][1]["error_ns"], 0);
+  EXPECT_EQ(tool_json({"events", "-f", "out"})["processes"].size(), 2U);
 }
 
 TEST_F(SeveralProcesses, ProgramsBeforeAndAfterAnExecAreBothKept) {

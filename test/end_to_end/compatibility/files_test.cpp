@@ -97,6 +97,14 @@ TEST_F(Files, SavedScopesWaitsGaugesAndLogsKeepTheirMeaning) {
   for (const char* path : {"segment", "recording", "circular"}) expect_sites_and_waits(path);
 }
 
+TEST_F(Files, SavedRecordingOfTwoProcessesKeepsBoth) {
+  const std::string path = source_path("test/end_to_end/compatibility/processes-1.1.trace");
+  const std::vector<Json> events = tool_jsonl({"-f", path});
+  EXPECT_EQ(events.size(), 40U);
+  expect_superset(named(events, "JOB_NEW").at(9),
+                  {{"process", 1}, {"id", "1:j9"}, {"parent", "c9"}});
+}
+
 TEST_F(Files, TodaysWriterHasTheSameContent) {
   expect_readable_output_of(program("fixture_application"));
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "read/input/service.hpp"
+#include "support/io_trace.hpp"
 
 namespace shmtrace::test {
 namespace {
@@ -209,6 +210,26 @@ TEST_F(Replicas, AreComparedByNameWhateverTheirOrderAndNumber) {
   const Json changes = tool_json({"diff", "run", "other"});
   for (const char* key : {"changed", "added", "removed"}) EXPECT_EQ(changes[key].size(), 0U) << key;
   EXPECT_EQ(tool({"check", "-f", "run", "--baseline", "other"}).status, 0);
+}
+
+TEST_F(Sets, KernelEventsOfOneProcessExplainTheStallOfAnother) {
+  IoTrace first;
+  IoTrace second;
+  first.info().process = client_.info().process;
+  second.info().process = server_.info().process;
+  first.info().clock_pairs = second.info().clock_pairs = client_.info().clock_pairs;
+  const std::uint64_t start = Host().tsc(1000);
+  second.pin(0, 3);
+  second.stall(0, start, start + 90'000);
+  for (const std::uint64_t ns : {0, 80'000, 200'000}) {
+    first.kernel_event(
+        3, start - 10 + ns, {1000, "poller"}, "nmi_handler",
+        {{"handler", "watchdog"}, {"delta_ns", std::uint64_t{ns == 80'000 ? 70'000U : 1U}}});
+  }
+  const Json stall =
+      tool_json({"stalls", "-f", first.save("a"), "-f", second.save("b")})["stalls"].at(0);
+  EXPECT_EQ(stall["process"], 1);
+  EXPECT_EQ(stall["causes"].at(0)["ns"], 70'000) << stall;
 }
 
 TEST_F(Sets, WrongUsageNamesItsCause) {
