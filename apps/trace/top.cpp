@@ -47,7 +47,7 @@ class Top : public Command {
     capture::Roster roster = live_.roster(problems);
     capture::Monitor monitor(roster, live_.options(true, sink));
     static_cast<void>(monitor.take());  // What the rings held is of no known interval.
-    taken_ns_ = system_ns();
+    taken_ns_ = monitor.settled_ns();
     if (has_screen) {
       show(monitor, held);
     } else {
@@ -65,7 +65,7 @@ class Top : public Command {
     monitor.step(due_ns);
     if (system_ns() < due_ns) return false;
     monitor.catch_up();
-    const std::uint64_t now_ns = system_ns();
+    const std::uint64_t now_ns = monitor.settled_ns();
     frame_.readings = monitor.take();
     frame_.interval_ns = now_ns - std::exchange(taken_ns_, now_ns);
     frame_.wall_ns = system_ns(CLOCK_REALTIME);

@@ -93,6 +93,7 @@ std::size_t Monitor::admit(bool was_running) {
 }
 
 std::size_t Monitor::read_all() {
+  settled_ns_ = std::exchange(polled_ns_, system_ns());
   std::size_t events = 0;
   followed_.remove_if([&](const auto& process) { return !read(*process, events); });
   return events;

@@ -35,6 +35,8 @@ class Monitor {
   /// Reads all that has been written by now.
   void catch_up();
   [[nodiscard]] analysis::Readings take();
+  /// How far all has been read, on the monotonic clock.
+  [[nodiscard]] std::uint64_t settled_ns() const noexcept { return settled_ns_; }
 
  private:
   struct Followed;
@@ -52,6 +54,8 @@ class Monitor {
   analysis::Readings ended_;
   CoreAvoider avoider_;
   std::uint64_t nap_ns_;
+  std::uint64_t polled_ns_ = 0;
+  std::uint64_t settled_ns_ = 0;
 };
 
 }  // namespace shmtrace::capture

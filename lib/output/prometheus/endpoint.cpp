@@ -26,6 +26,8 @@ int note_complaint(const mg_connection* /*connection*/, const char* message) {
 
 /// Of "cannot bind to 127.0.0.1:80: 13 (Permission denied)", what is in the parentheses.
 std::string cause_in(const std::string& complaint) {
+  if (complaint.find("invalid port spec") != std::string::npos)
+    return "that host is unknown, or it needs IPv6 and the web server is built without";
   const std::size_t start = complaint.rfind(" (");
   if (!complaint.starts_with("cannot bind") || start == std::string::npos) return complaint;
   return complaint.substr(start + 2, complaint.size() - start - 3);
@@ -49,9 +51,8 @@ Address Address::parse(std::string_view what, std::string_view text) {
   const std::string_view host = text.substr(0, has_host ? colon : 0);
   const std::optional<std::uint64_t> port = parse_unsigned(text.substr(has_host ? colon + 1 : 0));
   if (!port || *port > UINT16_MAX || !is_host(host)) {
-    throw UsageError(
-        fmt::format("{}: {} is no address; write it as 9464, 0.0.0.0:9464 or [::1]:9464", what,
-                    in_quotes(text)));
+    throw UsageError(fmt::format("{}: {} is no address; write it as 9464 or 0.0.0.0:9464", what,
+                                 in_quotes(text)));
   }
   Address address{.port = static_cast<std::uint16_t>(*port)};
   if (!host.empty()) address.host = host;
