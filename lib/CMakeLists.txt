@@ -19,8 +19,9 @@ set(writing_side
 set(reading_side
   base/output
   model
-  formats/segment formats/recording formats/spdk formats/ftrace/text formats/ftrace/live
-  formats/table
+  formats/segment formats/recording formats/spdk
+  formats/ftrace/text formats/ftrace/binary formats/ftrace/requests formats/ftrace/live
+  formats/spdk/text formats/table
   read/core read/input read/set
   symbols
   analysis/common analysis/causes analysis/stalls analysis/latency analysis/calls analysis/summary

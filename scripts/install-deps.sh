@@ -7,7 +7,8 @@ set -euo pipefail
 # The tests that need an optional package say that they skip without it.
 required=(g++ cmake ninja-build pkg-config libboost-dev libfmt-dev nlohmann-json3-dev libcli11-dev
   libzstd-dev libxxhash-dev libhwy-dev libarchive-dev zlib1g-dev robin-map-dev libdw-dev libtraceevent-dev libtracefs-dev
-  libprotozero-dev libflatbuffers-dev prometheus-cpp-dev libcivetweb-dev liburing-dev)
+  libprotozero-dev libflatbuffers-dev prometheus-cpp-dev libcivetweb-dev liburing-dev
+  libtracecmd-dev libcsv-dev)
 optional=()
 
 lists=false
@@ -18,14 +19,14 @@ for purpose in "$@"; do
     build) ;;
     test)
       required+=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev clang git python3 zstd
-        xz-utils bsdutils binutils dpkg-dev file)
+        xz-utils trace-cmd bsdutils binutils dpkg-dev file)
       optional+=(qemu-system-x86 busybox-static cpio nodejs spin)
       # Ubuntu's package of that name installs a snap.
       if grep -qx ID=debian /etc/os-release 2>/dev/null; then optional+=(chromium); fi
       ;;
     lint) required+=(clang-format clang-tidy shellcheck mypy liblttng-ust-dev libdpdk-dev) ;;
     sanitize) required+=(clang libclang-rt-dev) ;;
-    benchmark) required+=(libbenchmark-dev valgrind time) ;;
+    benchmark) required+=(libbenchmark-dev valgrind time trace-cmd) ;;
     peers) optional+=(liblttng-ust-dev lttng-tools babeltrace2 libdpdk-dev uftrace) ;;
     cross) optional+=(g++-aarch64-linux-gnu qemu-user) ;;
     toolchains) required+=(g++-11) ;;

@@ -37,7 +37,8 @@ void TraceChoice::declare(Flags& flags) {
   declare_segment_flags(flags, wanted_);
   flags
       .checked_text("-f,--file", "FILE",
-                    "A recording, a segment, an SPDK file, ftrace text, or a folder of them; - is "
+                    "A recording, a segment, an SPDK file, ftrace text, a trace.dat, or a folder "
+                    "of them; - is "
                     "standard input. Repeat it for several processes",
                     [this](const std::string& path) { files_.push_back(path); })
       .kind = Flag::Kind::repeated;
@@ -102,12 +103,14 @@ void ReadingFlags::declare(Flags& flags) {
   selector("--id", "ID", "One object (r2128, r@8168586) with its ancestors and descendants",
            [this](const std::string& text) { query_.object = core::ObjectKey::parse(text); });
   flags.text("--ends", "LIST", query_.ends, "The tracepoints that end objects in an SPDK file");
-  flags.text("--kernel-trace", "FILE", kernel_trace_, "Merge this ftrace text");
+  flags.text("--kernel-trace", "FILE", kernel_trace_, "Merge this ftrace text or trace.dat");
   flags.add(
-      {Flag::Kind::value, "--kernel-clock", "CLOCK", "The clock of ftrace text: x86-tsc or mono",
+      {Flag::Kind::value, "--kernel-clock", "CLOCK",
+       "The clock of ftrace text: x86-tsc, mono, counter or uptime",
        [this](const std::string& text) { kernel_clock_.name = ftrace::parse_clock_name(text); }});
   flags.add(
-      {Flag::Kind::value, "--tsc-rate", "HZ", "The rate of x86-tsc text that is read alone",
+      {Flag::Kind::value, "--tsc-rate", "HZ",
+       "The rate of an x86-tsc kernel trace that is read alone",
        [this](const std::string& text) { kernel_clock_.tsc_rate = ftrace::parse_tsc_rate(text); }});
   flags.add({Flag::Kind::value, "--cpu-map", "MAP", "The CPU of each lcore, such as 0:8,1-3:9-11",
              [this](const std::string& text) { cpu_map_ = model::parse_cpu_map(text); }});
@@ -115,6 +118,7 @@ void ReadingFlags::declare(Flags& flags) {
              "Add this to a process's times, or the kernel's, in place of aligning its clock",
              [this](const std::string& text) {
                clock_offsets_.add(text);
+               kernel_clock_.offset_ns = clock_offsets_.kernel;
                offset_words_.push_back(text);
              }});
   flags.text("--symbols", "DIR", symbol_directory_, "Where to look for binaries and debug files");

@@ -46,6 +46,8 @@ struct Tracepoint : catalog::Description {
   /// Its type as Schema::pooled() gives it, and likewise the first tracepoint that is the same.
   std::uint16_t pooled_type = kNoType;
   std::uint32_t pooled_index = 0;
+  /// The first of those that also has the same arguments. Text gives one name several sets.
+  std::uint32_t pooled_arguments_index = 0;
 
   struct Parent {
     std::uint32_t argument;
@@ -141,9 +143,9 @@ struct Event {
     return reader_at(argument).text();
   }
 
-  /// Where the tracepoint has the owner's letter, owner 0 is one too.
+  /// Where the tracepoint has the owner's letter, owner 0 is one too. The kernel has a task there.
   [[nodiscard]] bool has_owner() const noexcept {
-    return owner != 0 || tracepoint->owner_prefix != 0;
+    return (owner != 0 || tracepoint->owner_prefix != 0) && kind != Kind::kernel;
   }
   [[nodiscard]] bool has_age() const noexcept { return id && link != Link::begins; }
   [[nodiscard]] std::uint64_t age_ticks() const noexcept { return tsc - begin_tsc; }

@@ -32,6 +32,9 @@ struct Rules {
   /// A dump goes on naming an object after its end, and across the start of another thread's
   /// wrapped ring. Analyses never do.
   bool dumps_outlast_objects = false;
+  /// The format was printed by another tool. An object's address is the number of its id there,
+  /// and one name may have several descriptions.
+  bool objects_are_ids = false;
   /// An argument that may hold a parent of any type.
   std::string_view context_argument = {};
   /// An object that goes straight from this step to this end was freed, not completed.
@@ -76,6 +79,7 @@ struct Rules {
       "runs";
   std::string_view how_to_enable_objects =
       "enable them with SHMTRACE_ENABLE={groups} and see that events pass .object";
+  std::string_view how_to_have_objects = "declare them with begins() and ends(), and pass .object";
 
   // Gaps that the writer does not mark.
   /// The types that these tracepoints begin always go from a begin through steps to an end, with

@@ -38,8 +38,8 @@ void apply_rules(Tracepoint& tracepoint) {
   const Rules::Splitting& splitting = rules.splitting;
   tracepoint.is_in_split =
       is_named(splitting.io) || is_named(splitting.carrier) || is_named(splitting.command);
-  tracepoint.begins_by_rules =
-      tracepoint.context_argument || tracepoint.listening_argument || tracepoint.is_in_split;
+  tracepoint.begins_by_rules = tracepoint.context_argument || tracepoint.listening_argument ||
+                               tracepoint.is_in_split || rules.objects_are_ids;
 }
 
 }  // namespace
@@ -80,10 +80,11 @@ bool Schema::update() {
     const TraceInfo& info = info_of(process);
     for (std::size_t& taken = processes_[process].taken; taken < info.tracepoints.size(); ++taken) {
       Description description = info.tracepoints[taken];
-      if (ends_ && info.rules->has_guessed_ends && description.role >= Role::step) {
+      const Kind kind = description.id >= kFirstKernelId ? Kind::kernel : Kind::tracepoint;
+      if (ends_ && info.rules->has_guessed_ends && description.role >= Role::step &&
+          kind != Kind::kernel) {
         description.role = ends_->covers(description) ? Role::ends : Role::step;
       }
-      const Kind kind = description.id >= kFirstKernelId ? Kind::kernel : Kind::tracepoint;
       add(process, std::move(description), kind);
     }
   }
@@ -91,7 +92,10 @@ bool Schema::update() {
 }
 
 Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kind) {
-  const Rules& rules = *info_of(process).rules;
+  // The kernel's requests follow no rule of the application that they were traced beside.
+  const bool is_kernels_step = kind == Kind::kernel && description.role != Role::none;
+  has_kernel_objects_ |= is_kernels_step;
+  const Rules& rules = is_kernels_step ? kOwnRules : *info_of(process).rules;
   if (kind <= Kind::mark) nameable_.push_back(description);
   Tracepoint& added = tracepoints_.emplace_back();
   static_cast<Description&>(added) = std::move(description);
@@ -102,8 +106,6 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
   added.trace = &info_of(process);
   const std::uint32_t joined = added.trace->placement.joined_record_id;
   added.seeks_remote_parent = !added.remote_parents.empty() || (joined != 0 && joined == added.id);
-  // The analyses follow objects through the application's events only, whatever a file claims.
-  if (kind != Kind::tracepoint) added.role = Role::none;
   if (kind != Kind::tracepoint) added.form = catalog::Form::tracepoint;
   if (added.role != Role::none) added.type = type_index(process, added.object);
   if (added.type != kNoType) add_to_type(added);
@@ -138,13 +140,16 @@ Tracepoint& Schema::add(std::uint32_t process, Description description, Kind kin
 
 void Schema::add_to_pool(Tracepoint& tracepoint) {
   tracepoint.pooled_type = pooled(tracepoint.type);
-  tracepoint.pooled_index = tracepoint.index;
-  if (processes_.size() == 1 || tracepoint.type == kNoType) return;
+  tracepoint.pooled_index = tracepoint.pooled_arguments_index = tracepoint.index;
+  const bool goes_by_name = tracepoint.kind == Kind::kernel || tracepoint.rules->objects_are_ids;
+  if ((processes_.size() == 1 && !goes_by_name) || tracepoint.type == kNoType) return;
   const std::pair key(tracepoint.pooled_type, tracepoint.name);
   for (auto [each, end] = pooled_tracepoints_.equal_range(key); each != end; ++each) {
-    if (each->second->role != tracepoint.role || each->second->arguments != tracepoint.arguments)
-      continue;
-    tracepoint.pooled_index = each->second->index;
+    const Tracepoint& other = *each->second;
+    if (goes_by_name) tracepoint.pooled_index = other.pooled_index;
+    if (other.role != tracepoint.role || other.arguments != tracepoint.arguments) continue;
+    tracepoint.pooled_index = other.pooled_index;
+    tracepoint.pooled_arguments_index = other.index;
     return;
   }
   pooled_tracepoints_.emplace(key, &tracepoint);

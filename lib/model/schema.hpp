@@ -47,6 +47,10 @@ class Schema {
   [[nodiscard]] bool has_end(std::uint16_t type) const { return facts_[type].has_end; }
   [[nodiscard]] bool has_scopes() const noexcept { return has_scopes_; }
   [[nodiscard]] bool has_remote_parents() const noexcept { return has_remote_parents_; }
+  /// Whether a loss on this thread can hide events of objects.
+  [[nodiscard]] bool may_have_objects(const Thread& thread) const noexcept {
+    return thread.is_application() || (thread.kind == ThreadKind::kernel && has_kernel_objects_);
+  }
   [[nodiscard]] bool has_waits() const noexcept { return has_waits_; }
   /// What people call a type: its name, or "BDEV_IO" for a numbered one that BDEV_IO_START begins.
   [[nodiscard]] const std::string& title_of(std::uint16_t type) const { return facts_[type].title; }
@@ -142,6 +146,7 @@ class Schema {
   bool has_one_pool_ = true;
   bool has_scopes_ = false;
   bool has_waits_ = false;
+  bool has_kernel_objects_ = false;
   bool has_remote_parents_ = false;
 };
 

@@ -72,6 +72,7 @@ struct TraceInfo {
   std::string symbol_directory;
   std::map<std::uint32_t, std::uint32_t> cpu_map;  ///< By lcore.
   Placement placement;
+  bool is_kernel_shifted = false;  ///< Its kernel events got their offset as they were read.
 
   /// Whether the process is writing to it now.
   [[nodiscard]] bool is_live() const noexcept { return state == RunState::running && !is_recorded; }

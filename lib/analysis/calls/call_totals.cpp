@@ -10,6 +10,22 @@ void FunctionTotals::begin(const CallStack& stack) {
   own.counted_before.push_back(own.functions[stack.open.back().function->index].ns);
 }
 
+std::uint64_t FunctionTotals::enclose(PerStack& own, const Call& call, bool is_counted) {
+  TimeByFunction& level = own.ended[call.depth];
+  std::uint64_t within = 0;
+  for (auto inner = own.ended.upper_bound(call.depth); inner != own.ended.end();
+       inner = own.ended.erase(inner)) {
+    for (const auto& [function, ns] : inner->second) {
+      level[function] += ns;
+      if (function == call.function->index) within += ns;
+    }
+  }
+  const std::uint64_t duration = is_counted ? call.duration_ns.value_or(0) : 0;
+  const std::uint64_t added = duration - std::min(duration, within);
+  level[call.function->index] += added;
+  return added;
+}
+
 void FunctionTotals::end(const CallStack& stack, const Call& call, CallEnd /*how*/) {
   PerStack& own = stacks_[stack.index];
   std::uint64_t before = 0;
@@ -17,7 +33,9 @@ void FunctionTotals::end(const CallStack& stack, const Call& call, CallEnd /*how
     before = own.counted_before.back();
     own.counted_before.pop_back();
   }
-  if (!call.is_selected || call.duration_ns.value_or(0) < min_ns_) return;
+  const bool is_counted = call.is_selected && call.duration_ns.value_or(0) >= min_ns_;
+  const std::uint64_t added_ns = call.is_of_exits ? enclose(own, call, is_counted) : 0;
+  if (!is_counted) return;
   const Function& function = *call.function;
   if (function.index >= totals_.size()) totals_.resize(function.index + 1);
   FunctionTotal& total = totals_[function.index];
@@ -27,6 +45,8 @@ void FunctionTotals::end(const CallStack& stack, const Call& call, CallEnd /*how
   total.self_ns += call.self_ns.value_or(0);
   if (!call.duration_ns) return;
   total.max_ns = std::max(total.max_ns, *call.duration_ns);
+  total.total_ns += added_ns;
+  if (call.is_of_exits) return;
 
   // The call replaces those of the same function within it.
   Counted& counted = own.functions[function.index];

@@ -36,10 +36,16 @@ class FunctionTotals : public CallVisitor {
     std::uint64_t from_tsc = UINT64_MAX;
     std::uint64_t until_tsc = 0;
   };
+  using TimeByFunction = std::unordered_map<std::uint32_t, std::uint64_t>;
   struct PerStack {
+    /// For Call::is_of_exits: by depth, what is counted of the calls whose caller is still to come.
+    std::map<std::uint32_t, TimeByFunction> ended;
     std::unordered_map<std::uint32_t, Counted> functions;
     std::vector<std::uint64_t> counted_before;  ///< For each open call.
   };
+
+  /// Returns the time of its own function that it adds.
+  static std::uint64_t enclose(PerStack& own, const Call& call, bool is_counted);
 
   const model::TimeScale& scale_;
   std::uint64_t min_ns_;

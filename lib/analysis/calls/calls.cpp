@@ -22,8 +22,12 @@ void doubt_innermost(CallStack& stack) {
 
 Calls::Calls(const core::Reader& reader, CallVisitor& visitor)
     : reader_(reader), visitor_(visitor) {
-  for (model::Source* source : reader.traces().sources())
+  for (model::Source* source : reader.traces().sources()) {
     programs_.emplace_back(source->info(), source->problems());
+    if (std::ranges::count(source->info().tracepoints, "funcgraph_entry",
+                           &catalog::Description::name) != 0)
+      has_only_exits_ = false;
+  }
 }
 
 /// A task's calls move between CPUs with it. Task 0 is each CPU's own idle task, or not known.
@@ -146,7 +150,10 @@ void Calls::doubt(const Event& gap) {
     return;
   }
   for (auto& [key, stack] : stacks_) {
-    if (is_kernel && stack.thread == gap.thread) close_from(stack, 0, CallEnd::unseen);
+    if (is_kernel && stack.thread == gap.thread) {
+      close_from(stack, 0, CallEnd::unseen);
+      stack.ended_ns.clear();
+    }
     if (!is_kernel && stack.thread->is_application() &&
         stack.thread->process == gap.thread->process)
       doubt_innermost(stack);
@@ -185,7 +192,17 @@ bool Calls::add_kernel(const Event& event) {
     call.duration_ns = event.number(*fields.duration);
   }
   call.begin_tsc -= std::min(event.tsc, reader_.scale().ticks(call.duration_ns.value_or(0)));
-  leave(stack_for(event), call, true);
+  Stack& stack = stack_for(event);
+  if (has_only_exits_ && call.duration_ns) {
+    call.is_of_exits = true;
+    call.self_ns = *call.duration_ns;
+    for (auto inner = stack.ended_ns.upper_bound(call.depth); inner != stack.ended_ns.end();
+         inner = stack.ended_ns.erase(inner)) {
+      *call.self_ns -= std::min(*call.self_ns, inner->second);
+    }
+    stack.ended_ns[call.depth] += *call.duration_ns;
+  }
+  leave(stack, call, true);
   return true;
 }
 

@@ -31,6 +31,9 @@ struct Call {
   std::optional<std::uint64_t> duration_ns = {};  ///< Nothing without an exit.
   std::optional<std::uint64_t> self_ns = {};      ///< Nothing if a callee's time may be missing.
   bool has_entry = true;
+  /// The trace has only exits, as under tracing_thresh. Those of the calls inside it came just
+  /// before it, and it lacks only the short ones.
+  bool is_of_exits = false;
   bool is_selected = true;  ///< Its entry or its exit is.
 };
 
@@ -74,6 +77,8 @@ class Calls {
  private:
   struct Stack : CallStack {
     std::uint64_t last_tsc = 0;
+    /// In a trace of exits: by depth, the time of the calls whose caller is still to come.
+    std::map<std::uint32_t, std::uint64_t> ended_ns;
   };
   struct Program {
     Program(const model::TraceInfo& info, model::Problems& problems) : symbols(info, problems) {}
@@ -104,6 +109,7 @@ class Calls {
   std::vector<KernelFields> kernel_fields_;  ///< By Tracepoint::index.
   std::map<std::uint64_t, Stack> stacks_;
   std::size_t open_calls_ = 0;
+  bool has_only_exits_ = true;
 };
 
 }  // namespace shmtrace::analysis

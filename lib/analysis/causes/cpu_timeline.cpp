@@ -1,6 +1,7 @@
 #include "analysis/causes/cpu_timeline.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/clock.hpp"
 
@@ -33,23 +34,39 @@ std::string_view text_or(const Event& event, std::size_t argument, std::string_v
   return text.empty() ? otherwise : text;
 }
 
+/// As in a graph without the column of tasks.
+bool has_no_task(const Event& event) {
+  return event.owner == kIdleTask && !event.tracepoint->arguments.empty() &&
+         text_or(event, 0, "") == "<...>";
+}
+
 }  // namespace
 
-std::uint32_t CauseLabels::of(CauseKind kind, std::string_view name) {
-  constexpr std::size_t kMostNames = 16'384;
-  auto found = labels_.find({kind, name});
-  if (found == labels_.end() && causes_.size() >= kMostNames) {
-    name = "(others)";
-    found = labels_.find({kind, name});
-  }
-  if (found != labels_.end()) return found->second;
-  const Cause& cause = causes_.emplace_back(Cause{kind, std::string(name)});
-  return labels_[{kind, cause.name}] = static_cast<std::uint32_t>(causes_.size() - 1);
+bool KernelShape::is_noise(const catalog::Description& tracepoint) {
+  struct Noise {
+    std::string_view event;
+    CauseKind kind;
+    std::string_view name;
+  };
+  constexpr std::array<Noise, 4> kNoises = {{{"thread_noise", CauseKind::task, "comm"},
+                                             {"irq_noise", CauseKind::irq, "desc"},
+                                             {"softirq_noise", CauseKind::softirq, "action"},
+                                             {"nmi_noise", CauseKind::nmi, ""}}};
+  const auto* noise = std::ranges::find(kNoises, tracepoint.name, &Noise::event);
+  if (noise == kNoises.end() || find_number(tracepoint, "duration") == kAbsent) return false;
+  kind = noise->kind;
+  name = find_argument(tracepoint, noise->name);
+  number = find_number(tracepoint, "duration");
+  role = Role::noise;
+  return true;
 }
 
 KernelShape::KernelShape(const catalog::Description& tracepoint,
                          std::span<const catalog::Description> all, CauseLabels& labels) {
   const std::string_view full_name = tracepoint.name;
+  is_among_noise = std::ranges::any_of(
+      all, [](const catalog::Description& each) { return each.name.ends_with("_noise"); });
+  if (is_noise(tracepoint)) return;
   if (full_name == "sched_switch") {
     name = find_argument(tracepoint, "next_comm");
     number = find_number(tracepoint, "next_pid");
@@ -80,6 +97,8 @@ KernelShape::KernelShape(const catalog::Description& tracepoint,
     kind = CauseKind::softirq;
     name = find_argument(tracepoint, "action");
     number = find_number(tracepoint, "vec");
+  } else if (stem_name == "ipi") {
+    name = find_argument(tracepoint, "reason");
   } else if (find_argument(tracepoint, "vector") == kAbsent) {
     return;
   }
@@ -109,6 +128,7 @@ void CpuTimeline::close(std::uint64_t to, std::vector<Span>& out) {
 }
 
 void CpuTimeline::look_ahead(std::uint64_t tsc, bool is_traced, std::vector<Span>& out) const {
+  out.insert(out.end(), held_.all().begin(), held_.all().end());
   const std::uint64_t known = std::max(closed_, is_traced ? tsc : std::min(tsc, seen_));
   const std::uint64_t lost = std::min(tsc, lost_until_);
   if (lost > closed_) {
@@ -120,6 +140,7 @@ void CpuTimeline::look_ahead(std::uint64_t tsc, bool is_traced, std::vector<Span
 }
 
 void CpuTimeline::lose(const model::Loss& loss, std::vector<Span>& out) {
+  release(out);
   if (lost_until_ <= closed_) {
     close(seen_, out);
     if (loss.from > closed_) out.push_back({.from = closed_, .to = loss.from, .task = task_});
@@ -138,12 +159,13 @@ void CpuTimeline::find_task(const Event& event, std::uint64_t tsc, std::vector<S
     out.push_back({.from = closed_, .to = lost, .is_lost = true});
     closed_ = lost;
   }
-  out.push_back({.from = closed_, .to = tsc, .task = event.owner});
+  task_ = has_no_task(event) ? kNoTask : event.owner;
+  out.push_back({.from = closed_, .to = tsc, .task = task_});
   closed_ = tsc;
   frames_.clear();
-  task_ = event.owner;
   const std::size_t name = event.tracepoint->arguments.empty() ? kAbsent : 0;
-  task_label_ = labels_.of(CauseKind::task, text_or(event, name, "<...>"));
+  task_label_ =
+      task_ != kNoTask ? labels_.of(CauseKind::task, text_or(event, name, "<...>")) : kNoLabel;
 }
 
 /// The frames from `depth` on ended unseen, so nothing is known since the last boundary.
@@ -190,7 +212,32 @@ void CpuTimeline::switch_task(const Event& event, const KernelShape& shape,
   task_label_ = labels_.of(CauseKind::task, text_or(event, shape.name, "<...>"));
 }
 
+/// Its duration leaves out what interrupted it, and has been reported before it.
+void CpuTimeline::take_noise(const Event& event, const KernelShape& shape, std::vector<Span>& out) {
+  const bool is_task = shape.kind == CauseKind::task;
+  if (is_task && event.owner == leaving_task_) return;  // The switch has said all that it says.
+  close(seen_, fresh_);
+  held_.hold(fresh_);
+  const std::string_view name = text_or(event, shape.name, is_task ? "<...>" : name_of(shape.kind));
+  held_.claim(rescale(event.number(shape.number), tsc_rate_, kNsPerSecond),
+              labels_.of(shape.kind, name), event.owner, labels_);
+  if (!is_task) return;
+  // It is written as the task leaves the CPU.
+  release(out);
+  task_ = kNoTask;
+  task_label_ = kNoLabel;
+}
+
 void CpuTimeline::take(const Event& event, const KernelShape& shape, std::vector<Span>& out) {
+  constexpr std::size_t kMostHeld = 512;
+  if (!shape.is_among_noise) return follow(event, shape, out);
+  follow(event, shape, fresh_);
+  held_.hold(fresh_);
+  if (shape.role == Role::noise && event.has_arguments()) take_noise(event, shape, out);
+  held_.release(shape.role == Role::task_switch ? 0 : kMostHeld, out);
+}
+
+void CpuTimeline::follow(const Event& event, const KernelShape& shape, std::vector<Span>& out) {
   const Role role = event.has_arguments() ? shape.role : Role::other;
   const std::uint64_t tsc = std::max(event.tsc, seen_);
   std::uint64_t start = tsc;
@@ -200,11 +247,13 @@ void CpuTimeline::take(const Event& event, const KernelShape& shape, std::vector
     start = std::max(tsc - std::min(ticks, tsc), closed_);
   }
   // A switch is traced a moment before it happens, so the old task may still write an event.
-  const bool is_mid_switch =
-      event.owner == leaving_task_ && (role == Role::other || role == Role::nmi);
+  const bool is_mid_switch = event.owner == leaving_task_ &&
+                             (role == Role::other || role == Role::nmi || role == Role::noise);
   if (!is_mid_switch) {
     leaving_task_ = kNoTask;
-    if (event.owner != task_ || task_ == kNoTask) find_task(event, std::max(start, seen_), out);
+    const bool is_new = event.owner != task_ || task_ == kNoTask;
+    if (is_new && (!has_no_task(event) || !has_events_ || lost_until_ != 0))
+      find_task(event, std::max(start, seen_), out);
   }
   has_events_ = true;
   seen_ = tsc;

@@ -2,33 +2,16 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
-#include <map>
 #include <vector>
 
-#include "analysis/causes/causes.hpp"
+#include "analysis/causes/held_spans.hpp"
 #include "model/event.hpp"
 
 namespace shmtrace::analysis {
 
-inline constexpr std::uint32_t kNoLabel = UINT32_MAX;
-inline constexpr std::uint32_t kNoTask = UINT32_MAX;
-inline constexpr std::uint32_t kIdleTask = 0;
-
-/// Numbers the names of causes. Past a cap, all new names of a kind share one number.
-class CauseLabels {
- public:
-  [[nodiscard]] std::uint32_t of(CauseKind kind, std::string_view name);
-  [[nodiscard]] const Cause& operator[](std::uint32_t label) const { return causes_[label]; }
-
- private:
-  std::map<std::pair<CauseKind, std::string_view>, std::uint32_t> labels_;
-  std::deque<Cause> causes_;
-};
-
 /// What a kernel tracepoint means for a timeline, and where its arguments are.
 struct KernelShape {
-  enum class Role : std::uint8_t { other, task_switch, task_rename, entry, exit, nmi };
+  enum class Role : std::uint8_t { other, task_switch, task_rename, entry, exit, nmi, noise };
   static constexpr std::size_t kAbsent = SIZE_MAX;
 
   /// `all` tells whether an entry's exit is traced too. If not, the entry starts nothing.
@@ -39,18 +22,13 @@ struct KernelShape {
   CauseKind kind = CauseKind::irq;
   std::uint32_t stem = kNoLabel;  ///< The same for an entry and its exit.
   std::size_t name = kAbsent;     ///< A handler, a softirq's action or the next task's name.
-  std::size_t number = kAbsent;   ///< An irq, a softirq, an NMI's length or the next task.
+  std::size_t number = kAbsent;   ///< An irq, a softirq, the next task, or a length in ns.
   std::size_t previous_name = kAbsent;
   std::size_t previous_state = kAbsent;
-};
+  bool is_among_noise = false;  ///< The trace has osnoise's events.
 
-struct Span {
-  std::uint64_t from = 0;
-  std::uint64_t to = 0;
-  std::uint32_t label = kNoLabel;  ///< What ran, if the trace shows it.
-  std::uint32_t task = kNoTask;    ///< The current task, also under an interrupt.
-  bool is_task_sure = false;       ///< Otherwise it was current only at one end.
-  bool is_lost = false;
+ private:
+  bool is_noise(const catalog::Description& tracepoint);
 };
 
 class CpuTimeline {
@@ -61,11 +39,15 @@ class CpuTimeline {
   void take(const model::Event& event, const KernelShape& shape, std::vector<Span>& out);
   void lose(const model::Loss& loss, std::vector<Span>& out);
 
+  /// Appends those that only an event of osnoise could still have changed.
+  void release(std::vector<Span>& out) { held_.release(0, out); }
+
   /// The spans up to `tsc` if no event comes before then. Unless `is_traced` says that one would
   /// have been seen, nothing is known to run after the last event.
   void look_ahead(std::uint64_t tsc, bool is_traced, std::vector<Span>& out) const;
 
   [[nodiscard]] std::uint32_t task() const noexcept { return task_; }
+  [[nodiscard]] bool is_holding() const noexcept { return !held_.all().empty(); }
   [[nodiscard]] bool has_events() const noexcept { return has_events_; }
 
  private:
@@ -77,6 +59,8 @@ class CpuTimeline {
 
   [[nodiscard]] Span present(std::uint64_t to) const noexcept;
   void close(std::uint64_t to, std::vector<Span>& out);
+  void follow(const model::Event& event, const KernelShape& shape, std::vector<Span>& out);
+  void take_noise(const model::Event& event, const KernelShape& shape, std::vector<Span>& out);
   void find_task(const model::Event& event, std::uint64_t tsc, std::vector<Span>& out);
   void drop_frames(std::size_t depth, std::uint64_t tsc, std::vector<Span>& out);
   void enter(const model::Event& event, const KernelShape& shape, std::vector<Span>& out);
@@ -86,6 +70,8 @@ class CpuTimeline {
   CauseLabels& labels_;
   std::uint64_t tsc_rate_;
   std::vector<Frame> frames_;  ///< Interrupts under way, innermost last.
+  HeldSpans held_;
+  std::vector<Span> fresh_;
   std::uint32_t task_ = kNoTask;
   std::uint32_t task_label_ = kNoLabel;
   std::uint32_t leaving_task_ = kNoTask;

@@ -164,7 +164,8 @@ class CauseSweep::Pass {
     const KernelShape& shape = shape_of(*event.tracepoint);
     const std::uint32_t before = here.timeline.task();
     here.timeline.take(event, shape, spans_);
-    if (event.owner != before && !spans_.empty()) bring(event.owner, here, spans_.front().from);
+    if (event.owner != before && (!spans_.empty() || here.timeline.is_holding()))
+      bring(event.owner, here, spans_.empty() ? event.tsc : spans_.front().from);
     credit_all(here);
     if (shape.role != KernelShape::Role::task_switch) return;
     const std::uint32_t next = here.timeline.task();

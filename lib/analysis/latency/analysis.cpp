@@ -36,10 +36,10 @@ bool LatencyAnalysis::can_split() const {
   return !grouping_ && (has_selected_ || !request_.wants_heat_map);
 }
 
-void LatencyAnalysis::take_other(const model::Event& event) {
+void LatencyAnalysis::take_other(const model::Schema& schema, const model::Event& event) {
   if (event.kind == model::Kind::stall)
     totals_.longest_stall_ticks = std::max(totals_.longest_stall_ticks, event.number(0));
-  if (!event.thread->is_application()) return;
+  if (!schema.may_have_objects(*event.thread)) return;
   if (event.kind != model::Kind::loss) {
     end_tsc_ = std::max(end_tsc_, event.tsc);
   } else if (event.is_selected) {
@@ -81,7 +81,7 @@ void LatencyAnalysis::consume(const core::Reader& reader, const model::Batch& ba
   if (reader.schema().process_count() > 1 && reader.schema().has_remote_parents())
     remote_.consume(reader, batch, grouping_ && grouping_->is_by_process());
   end_tsc_ = std::max(end_tsc_, batch.latest_tsc);
-  for (const model::Event* event : batch.others) take_other(*event);
+  for (const model::Event* event : batch.others) take_other(reader.schema(), *event);
   if (!has_selected_) [[unlikely]] {
     const auto first = std::ranges::find_if(batch.events, [](const model::Event& event) {
       return event.is_selected && event.life != nullptr;

@@ -38,7 +38,7 @@ class LatencyAnalysis : public core::Analysis {
 
   LatencyAnalysis(LatencyRequest request, std::shared_ptr<Grouping> grouping);
 
-  void take_other(const model::Event& event);
+  void take_other(const model::Schema& schema, const model::Event& event);
   void add_extras(const model::Life& life, LayerTally& layer, const model::TimeScale& scale);
   void add_open(const model::Life& life, const core::Reader& reader);
   Latencies snapshot(const core::Reader& reader, std::map<LayerKey, std::size_t>& places) const;

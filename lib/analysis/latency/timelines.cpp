@@ -244,6 +244,8 @@ std::vector<Timeline> timelines_of(const std::vector<SlowObject>& chosen,
     }
     for (std::size_t i = 0; i < places.size(); ++i) {
       timelines[places[i]] = std::move(pass.drafts[i]).finish(intervals);
+      // A request of the kernel's belongs to no thread that something could have held up.
+      while (!intervals.empty() && !intervals.back().thread.is_application()) intervals.pop_back();
       timeline_of.resize(intervals.size(), places[i]);
     }
   });

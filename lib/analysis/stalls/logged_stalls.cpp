@@ -7,6 +7,7 @@
 
 #include "analysis/causes/sweep.hpp"
 #include "analysis/stalls/delays.hpp"
+#include "base/clock.hpp"
 #include "base/setting.hpp"
 #include "read/core/reader.hpp"
 
@@ -62,9 +63,14 @@ Stalls explain_logged_stalls(model::Source& source, StallLog log, const core::Qu
                      spelled(Setting::until));
   }
   if (!has_kernel_events(source.info())) {
-    throw Error(source.info().path +
-                " holds no kernel events to explain gaps with; name ftrace text with " +
-                spelled(Setting::file) + " or " + spelled(Setting::kernel_trace));
+    throw Error(
+        source.info().path +
+        " holds no kernel events to explain gaps with; name ftrace text or a trace.dat with " +
+        spelled(Setting::file) + " or " + spelled(Setting::kernel_trace));
+  }
+  if (log.has_units && source.info().process.tsc_rate != kNsPerSecond) {
+    throw Error(log.path + " gives times in seconds or their parts, and " + source.info().path +
+                " counts ticks; log gaps in ticks too, or trace on the clock mono");
   }
   core::Reader reader(source, query);
   const core::Selector& selector = reader.selector();
@@ -103,7 +109,11 @@ Stalls explain_logged_stalls(model::Source& source, StallLog log, const core::Qu
               is_listed ? result.stalls.size() - 1 : kNotListed);
   }
   sweep.finish();
-  require_overlap(source.info(), log, sweep);
+  // The times of lost events are not known, so a gap among them may well be of this run.
+  if (std::ranges::none_of(
+          result.threads, [](const ThreadStalls& each) { return each.total.kernel_events_lost; })) {
+    require_overlap(source.info(), log, sweep);
+  }
   name_delayed(reader, result);
   result.sort();
   return result;

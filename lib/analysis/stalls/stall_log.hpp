@@ -20,12 +20,14 @@ struct LoggedStall {
 struct StallLog {
   std::string path;
   std::vector<LoggedStall> stalls = {};
+  bool has_units = false;  ///< Its header names one, so the times are in nanoseconds now.
 };
 
 inline constexpr std::size_t kMostGaps = std::size_t{1} << 20;
 
 /// A row that does not parse is damage, and is skipped. Throws Error if no row parses, unless the
-/// file has a header and nothing else, and past kMostGaps.
+/// file has a header and nothing else; for a header that does not name the columns; and past
+/// kMostGaps.
 [[nodiscard]] StallLog read_stall_log(const File& file, model::Problems& problems);
 
 }  // namespace shmtrace::analysis

@@ -54,6 +54,14 @@ std::string role_of(const Description& tracepoint) {
   return std::string(kRoles[static_cast<std::size_t>(tracepoint.role)]);
 }
 
+/// The events of the kernel's requests have moved to copies of their description that have a role.
+bool is_superseded(const Description& tracepoint, const model::TraceInfo& info) {
+  return tracepoint.id >= model::kFirstKernelId && tracepoint.role == catalog::Role::none &&
+         std::ranges::any_of(info.tracepoints, [&](const Description& other) {
+           return other.role != catalog::Role::none && other.name == tracepoint.name;
+         });
+}
+
 }  // namespace
 
 TracepointList list_tracepoints(const model::TraceInfo& info, const std::string& events) {
@@ -62,7 +70,7 @@ TracepointList list_tracepoints(const model::TraceInfo& info, const std::string&
   wanted.require_known(info.tracepoints);
   std::map<std::pair<std::uint32_t, std::string>, std::vector<ListedTracepoint>> members;
   for (const Description& each : info.tracepoints) {
-    if (!wanted.covers(each)) continue;
+    if (!wanted.covers(each) || is_superseded(each, info)) continue;
     members[{each.group_number, each.group}].push_back(
         {each.name, mask_of(each.index_in_group), role_of(each), each.object, fields_of(each),
          list.switches ? std::optional(list.switches->of(each)) : std::nullopt, each.form,

@@ -103,7 +103,7 @@ void ActivityTally::take(const model::Event& event) {
     LayerSeries& series = layers_.try_emplace(key, interval_ns_).first->second;
     open_[event.life->slot] = {&series, series.begin(moment_at(ns_of(event.tsc)))};
   }
-  if (!event.is_selected || !event.thread->is_application()) return;
+  if (!event.is_selected || !reader_.schema().may_have_objects(*event.thread)) return;
   if (event.kind == model::Kind::stall) return add_stall(event);
   if (event.kind == model::Kind::loss) return add_loss(event.loss());
   if (has_level(event)) add_level(event);

@@ -161,7 +161,7 @@ class Paths {
     const std::uint64_t bit = std::uint64_t{1} << event.tracepoint->pooled_index % 64;
     if (node.arguments.size() > kManyWords && (node.seen_tracepoints & bit) != 0) return;
     node.seen_tracepoints |= bit;
-    node.arguments.push_back(std::uint64_t{event.tracepoint->pooled_index} << 32 |
+    node.arguments.push_back(std::uint64_t{event.tracepoint->pooled_arguments_index} << 32 |
                              event.payload_words);
     for (const std::uint64_t word : event.arguments()) node.arguments.push_back(word);
   }

@@ -94,8 +94,8 @@ void Survey::consume(const core::Reader& reader, const model::Batch& batch) {
   events_ += batch.events.size();
   for (const model::Event* event : batch.others) {
     if (event->kind == model::Kind::stall) threads_[event->thread->index].has_heartbeat = true;
-    if (event->kind == model::Kind::loss && event->is_selected && event->thread->is_application() &&
-        is_inner(event->loss())) {
+    if (event->kind == model::Kind::loss && event->is_selected &&
+        reader.schema().may_have_objects(*event->thread) && is_inner(event->loss())) {
       inner_lost_events_ += event->loss().count;
     }
   }

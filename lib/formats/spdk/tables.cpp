@@ -22,13 +22,6 @@ constexpr std::array<std::string_view, 19> kGroupNames = {
     "blobfs",    "nvmf_fc",    "dsa",  "thread",    "nvme_pcie", "iaa",      "nvme_tcp",
     "bdev_nvme", "sock",       "blob", "bdev_raid", "scheduler"};
 
-/// SPDK does not declare which tracepoints end an object.
-bool is_end(std::string_view name) {
-  if (name == "SCSI_TASK_DONE") return false;
-  return (name.ends_with("_DONE") || name.ends_with("_COMPLETE") || name.ends_with("_COMPLETED")) &&
-         name.find("_TO_") == std::string_view::npos;
-}
-
 Type type_of(std::uint8_t code, std::uint32_t size) {
   if (code == 2) return Type::string;
   if (code != 0) return Type::pointer;
@@ -151,6 +144,12 @@ std::vector<Description> read_tracepoints(const File& file, const Geometry& geom
                   geometry.tables.tracepoint_count, add);
   add_missing_types(tracepoints);
   return tracepoints;
+}
+
+bool is_end(std::string_view name) {
+  if (name == "SCSI_TASK_DONE") return false;
+  return (name.ends_with("_DONE") || name.ends_with("_COMPLETE") || name.ends_with("_COMPLETED")) &&
+         name.find("_TO_") == std::string_view::npos;
 }
 
 void add_missing_types(std::vector<Description>& tracepoints) {

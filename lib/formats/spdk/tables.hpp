@@ -18,6 +18,9 @@ namespace shmtrace::spdk {
 [[nodiscard]] std::vector<model::Owner> read_owners(const File& file, const Geometry& geometry,
                                                     std::uint32_t first, std::uint32_t count);
 
+/// SPDK does not declare which tracepoints end an object, so this goes by their names.
+[[nodiscard]] bool is_end(std::string_view name);
+
 /// SPDK records each state of a Fibre Channel request with the request's address, but declares no
 /// type for the last ones. Recordings by earlier releases of ours lack it too.
 void add_missing_types(std::vector<catalog::Description>& tracepoints);

@@ -9,7 +9,9 @@
 
 #include "base/setting.hpp"
 #include "base/strings.hpp"
-#include "formats/ftrace/text/text_source.hpp"
+#include "formats/ftrace/binary/dat_parser.hpp"
+#include "formats/ftrace/requests/requests.hpp"
+#include "formats/ftrace/text/text_parser.hpp"
 #include "formats/recording/recording_source.hpp"
 #include "formats/segment/segment_file.hpp"
 #include "formats/segment/segment_source.hpp"
@@ -18,6 +20,7 @@
 #include "formats/spdk/rules.hpp"
 #include "formats/spdk/still_source.hpp"
 #include "formats/spdk/tables.hpp"
+#include "formats/spdk/text/printed_source.hpp"
 #include "shared/control/dead_segment.hpp"
 
 namespace shmtrace::formats {
@@ -105,13 +108,24 @@ std::optional<Descriptor> claim_spdk(const std::string& path) {
   return Descriptor();
 }
 
-Opened read_ftrace_text(File file, const Hints& hints, model::Problems& problems) {
-  return {ftrace::open_text(file, hints.kernel_clock, problems), nullptr};
+template <const ftrace::SavedFormat& kFormat>
+Opened read_kernels(File file, const Hints& hints, model::Problems& problems) {
+  return {ftrace::open_saved(kFormat, file, hints.kernel_clock, problems), nullptr};
 }
 
-std::unique_ptr<model::Source> add_ftrace_text(std::unique_ptr<model::Source> trace,
-                                               const File& file, const Hints& hints) {
-  return ftrace::merge_text(std::move(trace), file, hints.kernel_clock);
+template <const ftrace::SavedFormat& kFormat>
+std::unique_ptr<model::Source> add_kernels(std::unique_ptr<model::Source> trace, const File& file,
+                                           const Hints& hints) {
+  if (trace->info().rules->objects_are_ids) {
+    throw Error(trace->info().path +
+                " counts time from its own start, so it cannot be merged with " + file.name() +
+                "; name the file that it was printed from");
+  }
+  return ftrace::merge_saved(kFormat, std::move(trace), file, hints.kernel_clock);
+}
+
+Opened read_spdk_text(File file, const Hints& /*hints*/, model::Problems& problems) {
+  return {spdk::open_printed(file, problems), nullptr};
 }
 
 constexpr std::array kFormats = {
@@ -134,10 +148,21 @@ constexpr std::array kFormats = {
            .claim_if_dead = claim_spdk,
            .why_not_steered = "SPDK's, which has no control area; use SPDK's own RPCs, such as "
                               "trace_enable_tpoint_group"},
-    Format{.name = ftrace::kTextFormat,
+    Format{.name = ftrace::kDat.name,
+           .recognises = ftrace::is_dat,
+           .read = read_kernels<ftrace::kDat>,
+           .add_to = add_kernels<ftrace::kDat>,
+           .rules = &ftrace::kKernelRules},
+    Format{.name = ftrace::kText.name,
            .recognises = ftrace::is_text,
-           .read = read_ftrace_text,
-           .add_to = add_ftrace_text,
+           .read = read_kernels<ftrace::kText>,
+           .add_to = add_kernels<ftrace::kText>,
+           .rules = &ftrace::kKernelRules,
+           .is_text = true},
+    Format{.name = spdk::kPrintedFormat,
+           .recognises = spdk::is_printed,
+           .read = read_spdk_text,
+           .rules = &spdk::kPrintedRules,
            .is_text = true},
 };
 
@@ -157,13 +182,19 @@ Opened Format::open(File file, const Hints& hints, model::Problems& problems) co
   Opened opened = read(std::move(file), hints, problems);
   const auto complete = [&](model::TraceInfo& info) {
     info.is_recorded = is_recorded;
-    info.rules = kRulesByDialect.at(static_cast<std::size_t>(info.process.dialect));
+    info.rules = rules != nullptr
+                     ? rules
+                     : kRulesByDialect.at(static_cast<std::size_t>(info.process.dialect));
     if (is_recorded && info.process.dialect == model::Dialect::spdk)
       spdk::add_missing_types(info.tracepoints);
   };
   complete(opened.source().info());
   for (const auto& other : opened.others) complete(other->info());
   return opened;
+}
+
+std::unique_ptr<model::Source> with_kernel_objects(std::unique_ptr<model::Source> trace) {
+  return ftrace::with_requests(std::move(trace), ftrace::kRequestRules);
 }
 
 std::span<const Format> all() { return kFormats; }
@@ -174,8 +205,9 @@ const Format* find_binary(const File& file) { return find_among(file, false); }
 std::string why_unknown(const File& file) {
   if (file.size() == 0) return file.name() + " is empty, so it is not a trace";
   return file.name() +
-         " is not a trace that shmtrace knows: it is no segment or recording of ours, nor ftrace "
-         "text, and matches none of the layouts of SPDK " +
+         " is not a trace that shmtrace knows: it is no segment or recording of ours, nor a "
+         "trace.dat, "
+         "nor the text of ftrace, perf or spdk_trace, and matches none of the layouts of SPDK " +
          std::string(spdk::kKnownReleases) +
          "; if it is one of those, it is cut short or its writer was still starting";
 }
@@ -186,9 +218,9 @@ std::string why_no_segment(const File& file) {
 }
 
 std::string why_not_the_kernels(const File& file) {
-  return file.name() + (file.size() == 0 ? " is empty; " : " is not ftrace text; ") +
+  return file.name() + (file.size() == 0 ? " is empty; " : " is not ftrace text or a trace.dat; ") +
          spelled(Setting::kernel_trace) +
-         " takes what `cat /sys/kernel/tracing/trace` or `trace-cmd report -t` prints";
+         " takes what `cat /sys/kernel/tracing/trace` prints, or what `trace-cmd record` saves";
 }
 
 }  // namespace shmtrace::formats

@@ -57,6 +57,7 @@ struct Format {
   /// Adds the file's events to an application's trace. Only the kernel's formats have it.
   std::unique_ptr<model::Source> (*add_to)(std::unique_ptr<model::Source>, const File&,
                                            const Hints&) = nullptr;
+  const model::Rules* rules = nullptr;  ///< In place of those of what first wrote the events.
   bool is_text = false;
   /// It was saved from a process, so the state that it gives is that of the past.
   bool is_recorded = false;
@@ -77,6 +78,10 @@ struct Format {
 
 /// In the order in which they are tried: text, which is the hardest to be sure of, comes last.
 [[nodiscard]] std::span<const Format> all();
+
+/// Gives the kernel's block and NVMe requests their roles, whichever format their events came in.
+[[nodiscard]] std::unique_ptr<model::Source> with_kernel_objects(
+    std::unique_ptr<model::Source> trace);
 
 /// Null if no format knows the file.
 [[nodiscard]] const Format* find(const File& file);

@@ -34,9 +34,8 @@ std::string why_no_objects(const analysis::Latencies& latencies, const model::Tr
   const std::string groups =
       list_tracepoints(info, catalog::Role::begins, nullptr, &catalog::Description::group, ",");
   if (groups.empty()) {
-    return info.path +
-           " holds no objects, since none of its tracepoints begins one; declare them with "
-           "begins() and ends(), and pass .object";
+    return info.path + " holds no objects, since none of its tracepoints begins one; " +
+           std::string(info.rules->how_to_have_objects);
   }
   return fmt::format(
       "{} holds {}; the groups that have objects were probably off, so {}", info.path,

@@ -20,7 +20,7 @@ ObjectTotals for_each_row(core::Reader& reader, const std::vector<bool>& is_list
   for (model::Batch batch; reader.next(batch);) {
     for (const model::Event* event : batch.others) {
       if (event->kind != model::Kind::loss || !event->is_selected ||
-          !event->thread->is_application())
+          !reader.schema().may_have_objects(*event->thread))
         continue;
       totals.lost_events += event->loss().count;
       ++totals.gaps;

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "base/strings.hpp"
 #include "output/common/buffer.hpp"
 
 namespace shmtrace::output::perfetto {
@@ -46,7 +47,7 @@ constexpr int kInstant = 3;
 constexpr int kCounter = 4;
 }  // namespace track_event
 namespace annotation {
-enum : std::uint32_t { name_iid = 1, flag, number, signed_number, real, text, pointer };
+enum : std::uint32_t { name_iid = 1, flag, number, signed_number, real, text };
 }
 namespace interned {
 enum : std::uint32_t { categories = 1, names, keys };
@@ -104,7 +105,8 @@ Details& Details::flag(Key key, bool value) {
 }
 
 Details& Details::pointer(Key key, std::uint64_t value) {
-  return add(key, [&](pbf_writer& field) { field.add_uint64(annotation::pointer, value); });
+  // Perfetto v47 keeps only 32 bits of a pointer_value.
+  return add(key, [&](pbf_writer& field) { field.add_string(annotation::text, hex(value)); });
 }
 
 Details& Details::text(Key key, std::string_view value) {

@@ -9,7 +9,7 @@ void CpuSlices::add(const model::Event& event) {
   const std::uint64_t key = std::uint64_t{event.thread->process} << 32 | event.thread->lcore;
   auto found = cpus_.find(key);
   if (found == cpus_.end()) {
-    found = cpus_.emplace(key, Cpu{{labels_, info.process.tsc_rate}}).first;
+    found = cpus_.emplace(key, Cpu{{labels_, info.process.tsc_rate}, event.thread}).first;
   }
   Cpu& cpu = found->second;
   spans_.clear();
@@ -21,13 +21,26 @@ void CpuSlices::add(const model::Event& event) {
     });
     cpu.timeline.take(event, shape, spans_);
   }
-  if (!event.is_selected) return;
+  cpu.is_selected = event.is_selected;
+  draw(cpu);
+}
+
+void CpuSlices::finish() {
+  for (auto& [key, cpu] : cpus_) {
+    spans_.clear();
+    cpu.timeline.release(spans_);
+    draw(cpu);
+  }
+}
+
+void CpuSlices::draw(Cpu& cpu) {
+  if (!cpu.is_selected) return;
   File& file = canvas_.file();
   for (const analysis::Span& span : spans_) {
     if (span.label == analysis::kNoLabel || span.to <= span.from) continue;
     const analysis::Cause& cause = labels_[span.label];
     if (cpu.track == 0)
-      cpu.track = file.add_track(own_label_of(*event.thread) + ": running", event.thread->process);
+      cpu.track = file.add_track(own_label_of(*cpu.thread) + ": running", cpu.thread->process);
     Details details;
     if (span.task != analysis::kNoTask) details.number(Key::tid, span.task);
     const Label label =

@@ -16,12 +16,17 @@ class CpuSlices {
   /// Takes every event and loss of the kernel's lanes. A slice is drawn if the event that ends it
   /// is selected.
   void add(const model::Event& event);
+  void finish();
 
  private:
   struct Cpu {
     analysis::CpuTimeline timeline;
+    const model::Stream* thread;
     Track track = 0;
+    bool is_selected = false;  ///< Its latest event is.
   };
+
+  void draw(Cpu& cpu);
 
   Canvas& canvas_;
   analysis::CauseLabels labels_;

@@ -136,9 +136,9 @@ void ObjectSlices::write(const Slice& slice) {
   const Time until = slice.outcome == Outcome::open ? kNever : last;
 
   details_.text(Key::id, schema.name_of(slice.id))
-      .text(Key::handle, schema.handle_of(slice.id, first.tsc))
-      .pointer(Key::object, slice.address);
+      .text(Key::handle, schema.handle_of(slice.id, first.tsc));
   if (slice.outcome != Outcome::complete) details_.text(Key::outcome, name_of(slice.outcome));
+  details_.pointer(Key::object, slice.address);
   if (slice.parent)
     details_.text(Key::parent, schema.name_of(slice.parent)).flow_in(slice.id.bits());
   for (const model::ObjectId child : slice.children) details_.flow_out(child.bits());

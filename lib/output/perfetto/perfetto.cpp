@@ -39,7 +39,8 @@ class Exporter {
   void add(const model::Event& event) {
     using model::Kind;
     if (event.thread->kind == model::ThreadKind::kernel) cpus_.add(event);
-    if (event.kind == Kind::tracepoint ? objects_.add(event) : calls_.add(event)) return;
+    const bool may_be_step = event.kind == Kind::tracepoint || event.life != nullptr;
+    if (may_be_step ? objects_.add(event) : calls_.add(event)) return;
     if (!event.is_selected) return;
     switch (event.kind) {
       case Kind::stall:
@@ -60,6 +61,7 @@ class Exporter {
 
   ExportTotals finish() {
     calls_.finish();
+    cpus_.finish();
     stalls_.flush();
     totals_.complete = objects_.complete();
     totals_.incomplete = objects_.incomplete();

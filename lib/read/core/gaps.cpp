@@ -48,7 +48,8 @@ void Gaps::spread(const OfThread& thread) {
 }
 
 void Gaps::add_loss(const model::Stream& stream, const model::Loss& loss) {
-  if (stream.kind == model::ThreadKind::kernel || stream.kind == model::ThreadKind::marks) return;
+  if (stream.kind == model::ThreadKind::marks) return;
+  if (stream.kind == model::ThreadKind::kernel && !schema_.may_have_objects(stream)) return;
   const Ends ends{loss.until, loss.from == 0 ? 0 : loss.until};
   latest_end_ = std::max(latest_end_, loss.until);
   add_thread_gap(of(stream), ends);

@@ -185,6 +185,8 @@ const model::Outline* outline_for_seeking(const TraceSet& traces, const model::S
   if (traces.sources().size() != 1 || schema.has_remote_parents() || schema.has_scopes() ||
       schema.has_waits())
     return nullptr;
+  // An outline counts begins, which does not give the ids that another tool printed.
+  if (traces.first().info().rules->objects_are_ids) return nullptr;
   return outline_of(traces.first(), effort);
 }
 

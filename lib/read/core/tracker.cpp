@@ -144,8 +144,8 @@ void Tracker::adopt(Entry& child, const Entry& parent) const noexcept {
 }
 
 static bool are_rivals(std::uint32_t owner, const Event& event) noexcept {
-  return owner != event.owner && owner != 0 && event.owner != 0 &&
-         abi::owner_type(owner) == abi::owner_type(event.owner) &&
+  return event.kind != model::Kind::kernel && owner != event.owner && owner != 0 &&
+         event.owner != 0 && abi::owner_type(owner) == abi::owner_type(event.owner) &&
          !event.tracepoint->rules->has_numbered_owners;
 }
 
@@ -190,12 +190,15 @@ void Tracker::begin(Event& event, OfType& type, const Entry* parent) {
 }
 
 [[gnu::noinline]] void Tracker::begin_by_rules(Event& event, const Entry* parent) {
+  constexpr std::uint64_t kIdMask = (std::uint64_t{1} << 48) - 1;
   const model::Tracepoint& tracepoint = *event.tracepoint;
   if (parent == nullptr && tracepoint.context_argument) parent = find_parent_by_context(event);
   if (parent == nullptr && tracepoint.is_in_split) {
     parent = static_cast<const Entry*>(splits_.parent_of(event));
     if (parent != nullptr && !can_be_parent(*parent)) parent = nullptr;
   }
+  if (tracepoint.rules->objects_are_ids)
+    types_[tracepoint.type].next_number = event.object & kIdMask;
   begin(event, types_[tracepoint.type], parent);
   if (tracepoint.is_in_split) splits_.note(event);
   event.life->is_parked =
@@ -336,6 +339,9 @@ void Tracker::track_event(Event& event) {
   begin(event, types_[tracepoint.type], parent);
 }
 
+/// Out of line, so that the loop over an application's events has one copy of track_event().
+[[gnu::noinline]] void Tracker::track_kernel_event(Event& event) { track_event(event); }
+
 void Tracker::start_batch(model::Batch& batch) {
   types_.resize(schema_.types().size());
   free_.insert(free_.end(), retired_.begin(), retired_.end());
@@ -366,6 +372,10 @@ template <bool kHasLinks>
       continue;
     }
     batch.others.push_back(&event);
+    if (event.tracepoint->type != model::kNoType) {
+      latest_tsc = std::max(latest_tsc, event.tsc);
+      track_kernel_event(event);
+    }
     if (event.kind < model::Kind::change) continue;
     gaps_.add(event);
     if (event.kind == model::Kind::loss) remote_parents_.take_loss(event);
@@ -380,23 +390,6 @@ void Tracker::track(model::Batch& batch) {
   if (!schema_.has_scopes() && !schema_.has_waits()) return track_events<false>(batch);
   track_events<true>(batch);
   drop_pending_waits();
-}
-
-void Tracker::finish(model::Batch& batch) {
-  remote_parents_.report(problems_);
-  batch.events.clear();
-  start_batch(batch);
-  for (Entry& entry : entries_) {
-    if (entry.state != State::open) continue;
-    entry.outcome = is_cut(entry) ? Outcome::cut : Outcome::open;
-    entry.state = State::headless;
-    entry.closed_at = 0;
-    entry.closed_tsc = entry.last_tsc;
-    batch.finished.push_back(&entry);
-  }
-  std::ranges::sort(batch.finished, {}, [](const model::Life* life) {
-    return std::pair(life->begin_tsc, life->id.bits());
-  });
 }
 
 }  // namespace shmtrace::core

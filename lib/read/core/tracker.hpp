@@ -146,6 +146,7 @@ class Tracker {
   template <bool kHasLinks>
   void track_events(model::Batch& batch);
   void track_event(model::Event& event);
+  void track_kernel_event(model::Event& event);
   void begin(model::Event& event, OfType& type, const Entry* parent);
   void begin_by_rules(model::Event& event, const Entry* parent);
   [[nodiscard]] model::Doubt displace(Entry& entry, const model::Event& event);

@@ -31,10 +31,26 @@ void Tracker::pass_over(model::Batch& batch) {
     if (event.kind != model::Kind::tracepoint) {
       batch.others.push_back(&event);
       if (event.kind >= model::Kind::change) gaps_.add(event);
-    } else if (tracepoint.role == catalog::Role::begins && event.has_object) {
-      count_begins(tracepoint, 1);
     }
+    if (tracepoint.role == catalog::Role::begins && event.has_object) count_begins(tracepoint, 1);
   }
+}
+
+void Tracker::finish(model::Batch& batch) {
+  remote_parents_.report(problems_);
+  batch.events.clear();
+  start_batch(batch);
+  for (Entry& entry : entries_) {
+    if (entry.state != State::open) continue;
+    entry.outcome = is_cut(entry) ? model::Outcome::cut : model::Outcome::open;
+    entry.state = State::headless;
+    entry.closed_at = 0;
+    entry.closed_tsc = entry.last_tsc;
+    batch.finished.push_back(&entry);
+  }
+  std::ranges::sort(batch.finished, {}, [](const model::Life* life) {
+    return std::pair(life->begin_tsc, life->id.bits());
+  });
 }
 
 void Tracker::count_begins(const model::Tracepoint& tracepoint, std::uint64_t count) {

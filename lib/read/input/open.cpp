@@ -53,7 +53,7 @@ Opened open_any(File file, model::Problems& problems, const OpenOptions& options
   if (is_the_kernels && !options.kernel_trace.empty()) {
     throw UsageError(file.name() + " is " + std::string(format->name) +
                      "; name an application's trace with " + spelled(Setting::file) + " or " +
-                     spelled(Setting::name) + ", and the text with " +
+                     spelled(Setting::name) + ", and the kernel's with " +
                      spelled(Setting::kernel_trace));
   }
   const formats::Hints hints = hints_for(file, options);
@@ -62,7 +62,8 @@ Opened open_any(File file, model::Problems& problems, const OpenOptions& options
   if (!is_the_kernels && options.kernel_trace.empty() &&
       (clock.name != ftrace::ClockName::unnamed || clock.tsc_rate != 0)) {
     problems.warn(spelled(Setting::kernel_clock) + " and " + spelled(Setting::tsc_rate) +
-                  " are for ftrace text, and are ignored for " + opened.source().info().path);
+                  " are for ftrace text and trace.dat, and are ignored for " +
+                  opened.source().info().path);
   }
   return opened;
 }
@@ -79,13 +80,16 @@ std::unique_ptr<model::Source> with_kernel_trace(std::unique_ptr<model::Source> 
 
 std::unique_ptr<model::Source> complete_still(Opened opened, const OpenOptions& options) {
   if (opened.live) opened = {model::freeze(*opened.live), nullptr};
-  return with_kernel_trace(with_inferred_gaps(std::move(opened), options.ends), options);
+  return formats::with_kernel_objects(
+      with_kernel_trace(with_inferred_gaps(std::move(opened), options.ends), options));
 }
 
 std::vector<std::unique_ptr<model::Source>> complete_all(Opened opened,
                                                          const OpenOptions& options) {
   std::vector<std::unique_ptr<model::Source>> sources = std::move(opened.others);
-  for (auto& other : sources) other = with_inferred_gaps({std::move(other), nullptr}, options.ends);
+  for (auto& other : sources)
+    other =
+        formats::with_kernel_objects(with_inferred_gaps({std::move(other), nullptr}, options.ends));
   sources.insert(sources.begin(), complete_still(std::move(opened), options));
   return sources;
 }

@@ -195,7 +195,7 @@ OpenSet make_set(Sources sources, const core::Query& query, const ClockOffsets& 
   if (sources.size() > 1) drop_copies(sources);
   check_offsets(offsets, sources);
   for (auto& source : sources) {
-    if (offsets.kernel && has_kernel_tracepoints(source))
+    if (offsets.kernel && has_kernel_tracepoints(source) && !source->info().is_kernel_shifted)
       source = shift_kernel(std::move(source), *offsets.kernel);
   }
   if (sources.size() > 1 || !offsets.processes.empty()) {

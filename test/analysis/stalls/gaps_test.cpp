@@ -67,6 +67,12 @@ TEST_F(Gaps, LogAsPeopleSaveItGivesTheSameResult) {
            ",cpu,tid,start,end\n0,1,1000,1000,9000\n1,1,1000,20000,20500\n",
            "\tcpu\ttid\tstart\tend\n0\t1\t1000\t1000\t9000\n1\t1\t1000\t20000\t20500\n",
            "|cpu|tid|start|end|\n|-|-|-|-|\n| 1 | 1000 | 1000 | 9000 |\n|1|1000|20000|20500|\n",
+           "thread,core,from_ns,to_ns\n1000,1,1000,9000\n1000,1,20000,20500\n",
+           "cpu,tid,start,end\n1.0,1000.0,1000.0,9000.0\n1E+00,1000,20000.000,20500.000\n",
+           "cpu;tid;start;end\n1,00;1000,00;1000,00;9000,00\n1;1 000;20'000;20\u00a0500\n",
+           "cpu,tid,start_us,duration (ms)\n1,1000,1,0.008\n1,1000,20,0.0005\n",
+           "\"cpu\" \"tid\" \"start\" \"end\"\n\"1\" 1 1000 1000 9000\n\"2\" 1 1000 20000 20500\n",
+           "cpu,tid,note,start,end\n1,1000,\"a; \"\"b\"\",\nc\",1000,9000\n1,1000,,20000,20500\n",
            utf16}) {
     const Result result = explain(log);
     EXPECT_EQ(std::tuple(result.status, result.out, result.err), std::tuple(0, expected, ""))
@@ -84,6 +90,9 @@ TEST_F(Gaps, RowThatDoesNotParseIsQuotedAndTheRestAreExplained) {
            {"#VALUE!\t1000\t30000\t31000", "its cpu is not"},
            {"#N/A\t1000\t30000\t31000", "its cpu is not"},
            {"1\t1000\t3100", "it has no end"},
+           {"\t1000\t30000\t31000", "it has no cpu"},
+           {"1\t1000\t30000.5\t31000", "its start is not"},
+           {"1\t1000\t30\t000\t31\t000", "more numbers than the header has names"},
            {"1\t1000\tsoon\tlater", "its start is not"},
            {"30000\t31000\t1\t1000", "its cpu is too large"}}) {
     const Result result = explain(std::string(kCleanLog) + row);
@@ -93,12 +102,85 @@ TEST_F(Gaps, RowThatDoesNotParseIsQuotedAndTheRestAreExplained) {
   }
 }
 
+TEST_F(Gaps, ThousandsAreReadWhereTheRowShowsThem) {
+  for (const std::string row : {"1\t1,000\t1,000\t1,000,000", "1;1.000;1.000;1.000.000"}) {
+    const Json stall = Json::parse(explain(row).out)["stalls"][0];
+    EXPECT_EQ(std::tuple(stall["tid"], stall["duration_ns"]), std::tuple(1000, 999'000)) << row;
+  }
+}
+
+TEST_F(Gaps, AnEmptyTidMovesNoColumn) {
+  const Json stall = Json::parse(explain("tid,cpu,start,end\n,1,1000,9000\n").out)["stalls"][0];
+  EXPECT_EQ(std::tuple(stall["cpu"], stall["causes"][0]["name"]), std::tuple(1, "log flusher"));
+}
+
+/// "kind name ns" for each cause of one gap on CPU 0 in this text.
+std::vector<std::string> causes_in(const std::string& text, const std::string& gap) {
+  write_file("k", text);
+  write_file("g", gap);
+  const Json stall = tool_json({"stalls", "-f", "k", "--gaps", "g"})["stalls"][0];
+  std::vector<std::string> causes;
+  for (const Json& cause : stall["causes"]) {
+    causes.push_back(cause["kind"].get<std::string>() + " " + cause["name"].get<std::string>() +
+                     " " + cause["ns"].dump());
+  }
+  if (stall["kernel_events_lost"] == true) causes.emplace_back("lost");
+  return causes;
+}
+
+TEST_F(Gaps, NoiseEventsAreCausesWithTheirOwnDurations) {
+  const std::string noise =
+      "p-7 [000] 1.000100: thread_noise:        p:7 start 1.000000000 duration 100000 ns\n"
+      "w-9 [000] 1.000320: nmi_noise: start 1.000310000 duration 10000 ns\n"
+      "w-9 [000] 1.000350: irq_noise: eth:0:31 start 1.000300000 duration 40000 ns\n"
+      "w-9 [000] 1.000400: softirq_noise:   NET_RX:3 start 1.000250000 duration 100000 ns\n"
+      "w-9 [000] 1.000900: thread_noise:    w/0:1:9 start 1.000100000 duration 650000 ns\n"
+      "p-7 [000] 1.002000: irq_noise: local_timer:236 start 1.001999000 duration 1000 ns\n";
+  for (const std::string tid : {"7", "-"}) {
+    EXPECT_THAT(causes_in(noise, "0 " + tid + " 1000090000 1000910000"),
+                testing::ElementsAre("task w/0:1 650000", "softirq NET_RX 100000",
+                                     "irq eth:0 40000", "nmi nmi 10000"));
+  }
+  EXPECT_THAT(
+      causes_in("p-7 [000] 1.000100: irq_handler_entry: irq=31 name=eth\n"
+                "p-7 [000] 1.000140: irq_handler_exit: irq=31 ret=handled\n"
+                "p-7 [000] 1.000140: irq_noise: eth:31 start 1.000100000 duration 40000 ns\n",
+                "0 7 1000000000 1000200000"),
+      testing::ElementsAre("irq eth 40000"));
+}
+
+TEST_F(Gaps, AnIpiIsNamedAfterItsReason) {
+  EXPECT_THAT(causes_in("p-7 [000] 1.000100: irq_handler_entry: irq=1 name=IPI\n"
+                        "p-7 [000] 1.000101: ipi_entry: (Timer broadcast interrupts)\n"
+                        "p-7 [000] 1.000151: ipi_exit: (Timer broadcast interrupts)\n"
+                        "p-7 [000] 1.000152: irq_handler_exit: irq=1 ret=handled\n",
+                        "0 7 1000090000 1000160000"),
+              testing::ElementsAre("irq Timer broadcast interrupts 50000", "irq IPI 2000"));
+}
+
+TEST_F(Gaps, AGraphWithoutTasksBlamesNoTask) {
+  EXPECT_THAT(causes_in(" 1.000000 |  0)   |  /* e: n=1 */\n"
+                        " 1.000100 |  0)   |  /* softirq_entry: vec=1 [action=TIMER] */\n"
+                        " 1.000130 |  0)   |  /* softirq_exit: vec=1 [action=TIMER] */\n"
+                        " 1.000900 |  0)   |  /* e: n=2 */\n",
+                        "0 7 1000050000 1000500000"),
+              testing::ElementsAre("softirq TIMER 30000"));
+}
+
+TEST_F(Gaps, ALoneGapAmongLostEventsIsAnswered) {
+  EXPECT_THAT(
+      causes_in("CPU:0 [LOST 9 EVENTS]\np-7 [000] 2.000000: e:\n", "0 7 1000000000 1000500000"),
+      testing::ElementsAre("lost"));
+}
+
 TEST_F(Gaps, LogThatCannotBeUsedIsRefusedWithTheNextStep) {
   const auto refusal = [](const Result& result) {
     return std::to_string(result.status) + " " + result.out + result.err;
   };
   using testing::ContainsRegex;
   EXPECT_THAT(refusal(explain("hello\n")), ContainsRegex("^1 .*give rows of cpu, tid, start"));
+  EXPECT_THAT(refusal(explain("who,where,a,b\n1000,1,1000,9000\n")),
+              ContainsRegex("^1 .*who, where, a, b.*which column is cpu or start or end"));
   EXPECT_THAT(refusal(explain("1\t1000\t500000\t600000\n")),
               ContainsRegex("^1 .*lie outside the kernel events.*ticks for the clock x86-tsc"));
   EXPECT_THAT(refusal(explain(kCleanLog, {"-e", "req"})),

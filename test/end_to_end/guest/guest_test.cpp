@@ -99,6 +99,30 @@ void check_late_poller() {
   EXPECT_FALSE(cpus[1].contains("uncounted_loss"));
 }
 
+/// 50 reads of 4 KiB and 20 writes of 8 KiB, then 6 reads of 16 KiB from a disk that allows 4 a
+/// second.
+void check_disks(const std::string& trace) {
+  SCOPED_TRACE(trace);
+  const auto layer = [&](const std::string& type, const std::string& filter) {
+    const Json layers = tool_json({"latency", "-f", trace, "--filter", filter})["layers"];
+    const auto found =
+        std::ranges::find_if(layers, [&](const Json& each) { return each["type"] == type; });
+    return found != layers.end() ? *found : Json{{"total", {{"count", 0}}}};
+  };
+  EXPECT_EQ(layer("block_rq", "nr_sector >= 0")["total"]["count"], 76);
+  EXPECT_EQ(layer("nvme_cmd", "qid > 0")["total"]["count"], 76);
+  EXPECT_EQ(layer("block_rq", "nr_sector == 8")["total"]["count"], 50);
+  EXPECT_EQ(layer("block_rq", "rwbs ~ \"W*\"")["total"]["count"], 20);
+  const Json slow = layer("block_rq", "nr_sector == 32");
+  ASSERT_EQ(slow["total"]["count"], 6);
+  const Json& stage = slow["stages"][0];
+  EXPECT_EQ(std::tuple(stage["from"], stage["to"]),
+            std::tuple("block_rq_issue", "block_rq_complete"));
+  EXPECT_GT(stage["max_ns"], 100'000'000);
+  EXPECT_GT(stage["p50_ns"],
+            4 * layer("block_rq", "nr_sector == 8")["total"]["p50_ns"].get<double>());
+}
+
 void check_container() {
   expect_step("container", 0, "keeps nmi_handler only if delta_ns < 0");
   const Json info = tool_json({"info", "-f", "container.trace"});
@@ -190,6 +214,11 @@ TEST_F(Guest, RecordsWhatTheKernelDidToAPollerAndPutsTheKernelBack) {
   check_refusals();
   check_task_and_nmi();
   check_late_poller();
+  if (std::filesystem::exists(std::filesystem::path(*kernel).replace_filename("modules"))) {
+    expect_step("disks", 0);
+    check_disks("disks.trace");
+    check_disks("disks.text");
+  }
   check_container();
   check_overrun();
   check_watch();

@@ -87,7 +87,16 @@ keep_tracepoints_patched() {
     mkdir "$idle"
     echo 0 >"$idle/tracing_on"
     echo 'nmi:* irq:* irq_vectors:* task:* sched_switch sched_process_exec' >"$idle/set_event"
+    [ ! -d /modules ] || echo 'block:* nvme:*' >>"$idle/set_event"
   done
+}
+
+# Each round loads those whose dependencies are there.
+load_disks() {
+  for _ in 1 2 3 4 5 6; do
+    for module in /modules/*.ko; do insmod "$module" 2>/dev/null && rm "$module"; done
+  done
+  await '[ -e /dev/nvme0n1 ] && [ -e /dev/nvme1n1 ]'
 }
 
 refusals() {
@@ -127,6 +136,25 @@ record_a_late_poller() {
   await_capture 3
   exec 3>&-
   end late $job
+}
+
+# The application stays on CPU 1, and the disks are used from CPU 0. The same goes into text.
+record_disks() {
+  text=$tracefs/instances/text
+  mkdir $text
+  echo 'block:* nvme:*' >$text/set_event
+  start disks shmtrace_record --kernel=block,nvme -f disks.trace -e all -- \
+    sh -c 'exec taskset 2 steered_application </tmp/commands'
+  exec 3>/tmp/commands
+  echo 'tick 1' >&3
+  await "shmtrace -s steered | grep -i tick"
+  dd if=/dev/nvme0n1 of=/dev/null bs=4k count=50 iflag=direct 2>/dev/null
+  dd if=/dev/zero of=/dev/nvme0n1 bs=8k count=20 oflag=direct 2>/dev/null
+  dd if=/dev/nvme1n1 of=/dev/null bs=16k count=6 iflag=direct 2>/dev/null
+  exec 3>&-
+  end disks $job
+  cp $text/trace disks.text
+  rmdir $text
 }
 
 # The target is on the other clock and in a process id namespace, and the recorder starts late.
@@ -192,11 +220,13 @@ kernel_stack() {
   cp $tracefs/stack_max_size stack_reset.size
 }
 
+[ ! -d /modules ] || load_disks
 refusals
 kernel_stack
 echo 1 >/sys/devices/system/cpu/cpu1/online
 record_from_the_start
 record_a_late_poller
+[ ! -d /modules ] || record_disks
 shmtrace clean >/dev/null
 # shellcheck disable=SC2086
 start target env SHMTRACE_CLOCK=monotonic unshare -pf $target

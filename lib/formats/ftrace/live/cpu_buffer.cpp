@@ -21,10 +21,12 @@ constexpr std::size_t kSpareWords = 2;
 
 }  // namespace
 
-CpuBuffer::CpuBuffer(const std::string& directory, std::size_t page_bytes)
+CpuBuffer::CpuBuffer(const std::string& directory, std::size_t page_bytes,
+                     const ClockBridge* bridge)
     : pipe_(File::open(directory + "/trace_pipe_raw", O_RDONLY | O_NONBLOCK)),
       stats_path_(directory + "/stats"),
       page_bytes_(page_bytes),
+      bridge_(bridge),
       page_(page_bytes / 8 + kSpareWords),
       parser_(kbuffer_alloc(sizeof(long) == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
                             KBUFFER_ENDIAN_LITTLE),
@@ -67,7 +69,9 @@ void CpuBuffer::take(const void* event, std::uint64_t tsc) {
   has_item_ = event != nullptr;
   if (!has_item_) return;
   const auto offset = static_cast<std::size_t>(static_cast<const char*>(event) - page.data());
-  item_.tsc = tsc;
+  // An event that was read ahead of the latest reading may have been put a tick too late.
+  item_.tsc = previous_tsc_ =
+      bridge_ != nullptr ? std::max(previous_tsc_, bridge_->ticks(tsc)) : tsc;
   item_.event = page.substr(std::min(offset, page.size()),
                             static_cast<std::size_t>(kbuffer_event_size(parser_.get())));
 }

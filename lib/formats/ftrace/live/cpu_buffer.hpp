@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/file.hpp"
+#include "formats/ftrace/live/clock_bridge.hpp"
 
 struct kbuffer;
 
@@ -21,8 +22,9 @@ class CpuBuffer {
     std::optional<std::uint64_t> lost_before;
   };
 
-  /// `directory` is a per_cpu/cpuN. Throws Error.
-  CpuBuffer(const std::string& directory, std::size_t page_bytes);
+  /// `directory` is a per_cpu/cpuN. Times go through `bridge` if there is one. Throws Error.
+  CpuBuffer(const std::string& directory, std::size_t page_bytes,
+            const ClockBridge* bridge = nullptr);
 
   /// The oldest event, or null if there is none now. Throws Error.
   [[nodiscard]] const Item* peek();
@@ -38,6 +40,8 @@ class CpuBuffer {
   File pipe_;
   std::string stats_path_;
   std::size_t page_bytes_;
+  const ClockBridge* bridge_;
+  std::uint64_t previous_tsc_ = 0;
   std::vector<std::uint64_t> page_;
   std::unique_ptr<kbuffer, void (*)(kbuffer*)> parser_;
   Item item_;

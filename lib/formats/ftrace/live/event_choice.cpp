@@ -1,5 +1,7 @@
 #include "formats/ftrace/live/event_choice.hpp"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
@@ -8,22 +10,31 @@
 #include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "formats/ftrace/live/library.h"
+#include "formats/ftrace/requests/rules.hpp"
 #include "shared/filter_vm/vm.hpp"
 
 namespace shmtrace::tracefs {
 namespace {
 
+struct Default {
+  std::string_view events;
+  bool is_expected;  ///< On this architecture, so that its absence is worth a note.
+};
+#if defined(__x86_64__) || defined(__i386__)
+constexpr bool kIsX86 = true;
+#else
+constexpr bool kIsX86 = false;
+#endif
+
 /// All that can take a core from a poller, and the new name of a task that calls exec meanwhile.
-constexpr std::array<std::string_view, 10> kDefaults = {"nmi:nmi_handler",
-                                                        "irq:irq_handler_*",
-                                                        "irq:softirq_e*",
-                                                        "irq_vectors:local_timer_*",
-                                                        "irq_vectors:reschedule_*",
-                                                        "irq_vectors:call_function_e*",
-                                                        "irq_vectors:call_function_single_*",
-                                                        "irq_vectors:irq_work_*",
-                                                        "sched:sched_switch",
-                                                        "task:task_rename"};
+constexpr std::array<Default, 8> kDefaults = {{{"nmi:nmi_handler", kIsX86},
+                                               {"irq:irq_handler_*", true},
+                                               {"irq:softirq_e*", true},
+                                               {"irq_vectors:*_entry", kIsX86},
+                                               {"irq_vectors:*_exit", kIsX86},
+                                               {"ipi:ipi_e*", !kIsX86},
+                                               {"sched:sched_switch", true},
+                                               {"task:task_rename", true}}};
 
 std::vector<std::string> take_list(char** list) {
   std::vector<std::string> names;
@@ -134,14 +145,18 @@ EventChoice choose_events(const std::string& directory, std::string_view list,
       if (!chooser.add(trim(item))) throw chooser.unknown(trim(item));
       continue;
     }
-    for (const std::string_view usual : kDefaults) {
-      if (!chooser.add(usual)) missing.emplace_back(usual);
+    for (const auto& [usual, is_expected] : kDefaults) {
+      if (!chooser.add(usual) && is_expected) missing.emplace_back(usual);
     }
   }
   EventChoice choice{chooser.chosen(), {}};
   if (choice.events.empty()) {
     throw Error("this kernel has none of the default events; choose some of " + directory +
                 "/available_events with " + spelled(Setting::kernel) + "=EVENTS");
+  }
+  for (const ftrace::RequestRule& rule : ftrace::kRequestRules) {
+    choice.needs_all_cpus |=
+        std::ranges::count(choice.events, rule.completed, &ChosenEvent::name) != 0;
   }
   if (!missing.empty()) {
     choice.notes.push_back("skipped, as the kernel lacks them: " + join(missing, ", "));

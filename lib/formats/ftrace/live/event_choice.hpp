@@ -19,6 +19,7 @@ struct ChosenEvent {
 struct EventChoice {
   std::vector<ChosenEvent> events;
   std::vector<std::string> notes;  ///< What the trace will lack, for whoever reads it.
+  bool needs_all_cpus = false;     ///< A request completes wherever its interrupt goes.
 };
 
 /// `list` has SYSTEM, SYSTEM:EVENT, EVENT or `default`, joined by commas; an EVENT may be a glob.

@@ -136,6 +136,7 @@ class KernelSource : public model::LiveSource {
     if (is_last || reach == model::Reach::all || now_ns - looked_ns_ >= kLookIntervalNs) {
       looked_ns_ = now_ns;
       const std::uint64_t tsc = is_last ? UINT64_MAX : now();
+      session_->read_clocks();
       for (CpuLane* lane : cpu_lanes_) {
         lane->reach(tsc, is_last);
         if (was_switched_off_) lane->break_off();
@@ -166,6 +167,7 @@ class KernelSource : public model::LiveSource {
   /// A thread that is not pinned may run anywhere. That matters for an lcore, but the unpinned
   /// helpers of an application with pinned pollers are not worth tracing every CPU for.
   void choose_cpus(bool has_settled) {
+    if (session_->needs_all_cpus() && cpus_.empty()) add_all_cpus(start_tsc_);
     for (const auto& [thread, first_tsc] : std::exchange(*sightings_, {})) {
       if (!thread.is_application()) continue;
       if (const auto cpu = info().cpu_of(thread)) {

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <random>
 
+#include "base/clock.hpp"
 #include "base/setting.hpp"
 #include "base/strings.hpp"
 #include "formats/ftrace/live/graph_tracer.hpp"
@@ -155,14 +156,17 @@ void Session::set_clock(const std::string& name) const {
 void Session::start(const model::Process& process) {
   // SPDK's files do not name their clock, which on x86 is the TSC.
   const abi::Clock clock = process.clock.value_or(abi::Clock::x86_tsc);
-  const std::string name = clock == abi::Clock::monotonic ? "mono" : "x86-tsc";
-  if (clock == abi::Clock::arm_counter || !own_->offers("trace_clock", name)) {
-    throw Error(
-        "the kernel cannot stamp its events with the application's clock; start the application "
-        "with SHMTRACE_CLOCK=monotonic");
+  const bool is_on_tsc = clock == abi::Clock::x86_tsc && own_->offers("trace_clock", "x86-tsc");
+  set_clock(is_on_tsc ? "x86-tsc" : "mono");
+  if (!is_on_tsc && clock != abi::Clock::monotonic) {
+    bridged_clock_ = clock;
+    bridge_.emplace(process.tsc_rate, pair_clocks(clock));
   }
-  set_clock(name);
   for (const Instance* tracer : tracers_) tracer->write("tracing_on", "1");
+}
+
+void Session::read_clocks() {
+  if (bridge_) bridge_->add(pair_clocks(bridged_clock_));
 }
 
 void Session::stop() const {
@@ -186,7 +190,8 @@ std::vector<CpuBuffer> Session::open_buffers(std::uint32_t cpu) const {
   std::vector<CpuBuffer> buffers;
   buffers.reserve(tracers_.size());
   for (const Instance* tracer : tracers_) {
-    buffers.emplace_back(fmt::format("{}/per_cpu/cpu{}", tracer->path(), cpu), page_bytes(*tracer));
+    buffers.emplace_back(fmt::format("{}/per_cpu/cpu{}", tracer->path(), cpu), page_bytes(*tracer),
+                         bridge_ ? &*bridge_ : nullptr);
   }
   return buffers;
 }

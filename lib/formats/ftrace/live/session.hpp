@@ -37,14 +37,17 @@ class Session {
   /// Every CpuBuffer must be gone by now.
   ~Session();
 
-  /// Starts tracing all CPUs on the clock of `process`. Throws Error if the kernel lacks it.
+  /// Starts tracing all CPUs on the clock of `process`, or on `mono` if the kernel lacks that.
   void start(const model::Process& process);
+  /// Call it before the buffers are read, which turn `mono` into the ticks of `process`.
+  void read_clocks();
   void limit_to(const std::set<std::uint32_t>& cpus) const;
   void stop() const;
   /// Anyone with the rights can switch it off, and so can a `traceoff` trigger.
   [[nodiscard]] bool is_switched_off() const;
 
   [[nodiscard]] const std::vector<std::uint32_t>& cpus() const noexcept { return cpus_; }
+  [[nodiscard]] bool needs_all_cpus() const noexcept { return choice_.needs_all_cpus; }
   [[nodiscard]] std::vector<CpuBuffer> open_buffers(std::uint32_t cpu) const;
   [[nodiscard]] Decoder& decoder() noexcept { return decoder_; }
   [[nodiscard]] const std::vector<std::string>& notes() const noexcept { return choice_.notes; }
@@ -70,6 +73,8 @@ class Session {
   std::optional<File> free_buffer_;
   std::vector<const Instance*> tracers_;
   std::vector<std::uint32_t> cpus_;
+  std::optional<ClockBridge> bridge_;
+  abi::Clock bridged_clock_ = abi::Clock::monotonic;
 };
 
 }  // namespace shmtrace::tracefs

@@ -9,12 +9,18 @@
 
 namespace shmtrace::ftrace {
 
+ClockName clock_named(std::string_view name) noexcept {
+  if (name == "x86-tsc") return ClockName::x86_tsc;
+  if (name == "mono") return ClockName::mono;
+  return name == "counter" || name == "uptime" ? ClockName::counter : ClockName::unnamed;
+}
+
 ClockName parse_clock_name(std::string_view text) {
-  if (text == "x86-tsc") return ClockName::x86_tsc;
-  if (text == "mono") return ClockName::mono;
+  if (const ClockName name = clock_named(lowercase(text)); name != ClockName::unnamed) return name;
   throw UsageError(spelled(Setting::kernel_clock) + ": " + in_quotes(text) +
-                   " is not x86-tsc or mono, the clocks that an application can read too; trace "
-                   "again after `echo x86-tsc > /sys/kernel/tracing/trace_clock`, or read the text "
+                   " is not x86-tsc or mono, the clocks that an application can read too, nor "
+                   "counter or uptime; trace again after `echo x86-tsc > "
+                   "/sys/kernel/tracing/trace_clock`, or read the text "
                    "alone with " +
                    spelled(Setting::file) + " and without this flag");
 }

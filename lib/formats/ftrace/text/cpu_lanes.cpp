@@ -27,12 +27,29 @@ void CpuLanes::place_losses(Cpu& cpu, std::uint64_t until) {
   }
 }
 
-void CpuLanes::add(std::uint32_t number, std::uint64_t tsc, std::uint32_t id, const Task& task,
-                   const Fields& fields) {
+model::Words& CpuLanes::words_for(std::uint32_t number, std::uint64_t tsc) {
   constexpr std::size_t kPieceWords = 4096;
   Cpu& cpu = cpu_at(number);
+  if (cpu.words.size() >= kPieceWords) {
+    spool_.append(number, cpu.words);
+    cpu.words.clear();
+  }
   place_losses(cpu, tsc);
-  model::RecordWriter record(cpu.words, id, tsc, task.id);
+  if (tsc < cpu.previous_tsc) [[unlikely]] {
+    const std::uint64_t count = ++backward_steps_.count;
+    if (cpu.previous_tsc - tsc > backward_steps_.longest_ticks)
+      backward_steps_ = {count, cpu.previous_tsc - tsc, number};
+  }
+  cpu.previous_tsc = tsc;
+  first_tsc_ = std::min(first_tsc_, tsc);
+  last_tsc_ = std::max(last_tsc_, tsc);
+  last_record_ = cpu.words.size();
+  return cpu.words;
+}
+
+void CpuLanes::add(std::uint32_t number, std::uint64_t tsc, std::uint32_t id, const Task& task,
+                   const Fields& fields) {
+  model::RecordWriter record(words_for(number, tsc), id, tsc, task.id);
   record.text(task.name);
   for (const Field& field : fields) {
     if (field.type == FieldType::text) {
@@ -41,12 +58,12 @@ void CpuLanes::add(std::uint32_t number, std::uint64_t tsc, std::uint32_t id, co
       record.number(field.number);
     }
   }
-  cpu.previous_tsc = tsc;
-  first_tsc_ = std::min(first_tsc_, tsc);
-  last_tsc_ = std::max(last_tsc_, tsc);
-  if (cpu.words.size() < kPieceWords) return;
-  spool_.append(number, cpu.words);
-  cpu.words.clear();
+}
+
+void CpuLanes::add(std::uint32_t number, std::uint64_t tsc, model::Record record) {
+  model::Words& words = words_for(number, tsc);
+  model::append(words, record);
+  words[last_record_ + 1] = tsc;
 }
 
 void CpuLanes::lose(const LossLine& loss) {

@@ -8,13 +8,17 @@
 
 namespace shmtrace::ftrace {
 
-/// Sorts the text's events and losses into a lane for each CPU, kept in a temporary file.
+/// Sorts a saved trace's events and losses into a lane for each CPU, kept in a temporary file.
 class CpuLanes {
  public:
   explicit CpuLanes(model::Problems& problems) : spool_(problems) {}
 
   void add(std::uint32_t number, std::uint64_t tsc, std::uint32_t id, const Task& task,
            const Fields& fields);
+  /// `record` is whole, and gets the time `tsc`.
+  void add(std::uint32_t number, std::uint64_t tsc, model::Record record);
+  /// Removes the event that was added last, which was this CPU's.
+  void take_back(std::uint32_t number) { cpus_[number].words.resize(last_record_); }
   /// The hole runs from the CPU's previous event to its next.
   void lose(const LossLine& loss);
   /// CPUs that have had no event yet may have lost their oldest. `count` is 0 unless it is known
@@ -31,6 +35,13 @@ class CpuLanes {
   [[nodiscard]] std::uint64_t first_tsc() const noexcept { return first_tsc_; }
   [[nodiscard]] std::uint64_t last_tsc() const noexcept { return last_tsc_; }
 
+  struct BackwardSteps {
+    std::uint64_t count = 0;
+    std::uint64_t longest_ticks = 0;
+    std::uint32_t cpu = 0;  ///< Of the longest.
+  };
+  [[nodiscard]] const BackwardSteps& backward_steps() const noexcept { return backward_steps_; }
+
  private:
   struct Cpu {
     model::Words words;
@@ -41,6 +52,7 @@ class CpuLanes {
   };
 
   Cpu& cpu_at(std::uint32_t number);
+  model::Words& words_for(std::uint32_t number, std::uint64_t tsc);
   static void place_losses(Cpu& cpu, std::uint64_t until);
 
   model::Spool spool_;
@@ -49,6 +61,8 @@ class CpuLanes {
   std::optional<std::uint64_t> oldest_lost_;
   std::uint64_t first_tsc_ = UINT64_MAX;
   std::uint64_t last_tsc_ = 0;
+  std::size_t last_record_ = 0;
+  BackwardSteps backward_steps_;
 };
 
 }  // namespace shmtrace::ftrace

@@ -12,14 +12,26 @@ namespace {
 constexpr std::size_t kTaskColumns = 16;
 constexpr std::size_t kLatencyTaskColumns = 8;
 
-/// trace-cmd puts an instance's name and a colon in front of the task's column.
-std::string_view without_instance(std::string_view task, std::size_t columns) noexcept {
+/// A name fits its column, so what makes it longer stands in front of it: the instance that
+/// trace-cmd names, a label, or a log's prefix.
+std::string_view without_label(std::string_view task, std::size_t columns) noexcept {
   Scanner in(task);
   in.blanks();
   if (in.take("^C")) in.blanks();  // The terminal's echo of the key that ended `cat trace_pipe`.
   task = in.rest();
-  if (task.size() <= columns || !in.word().ends_with(':') || in.blanks() == 0) return task;
-  return in.rest();
+  if (task.size() <= columns) [[likely]]
+    return task;
+  const std::string_view column = task.substr(task.size() - columns);
+  const auto ends_label = [](char letter) { return std::string_view(":]>|").find(letter) < 4; };
+  const char before = task[task.size() - columns - 1];
+  if (is_blank(column[0]) && (is_blank(column[1]) || is_blank(before) || ends_label(before)))
+    return unindented(column);
+  // The padding is gone, or the name fills its column.
+  for (std::size_t at = task.size() - 1; at > 0; --at) {
+    if (is_blank(task[at]) && (ends_label(task[at - 1]) || is_blank(task[at - 1])))
+      return task.substr(at + 1);
+  }
+  return task;
 }
 
 bool take_time_and_colon(Scanner& in, Stamp& stamp) noexcept {
@@ -53,8 +65,12 @@ bool take_time_and_colon(Scanner& in, Stamp& stamp) noexcept {
     if (!take_time_and_colon(in, event.stamp)) return false;
   }
   in.blanks();
+  if (in.take("(+")) [[unlikely]] {  // The time since the last event, by trace-cmd's ts-diff.
+    in.word();
+    in.blanks();
+  }
   event.task = {
-      without_instance(line.substr(0, dash), has_brackets ? kTaskColumns : kLatencyTaskColumns),
+      without_label(line.substr(0, dash), has_brackets ? kTaskColumns : kLatencyTaskColumns),
       static_cast<std::uint32_t>(task)};
   event.cpu = static_cast<std::uint32_t>(cpu);
   event.body = in.rest();
@@ -105,10 +121,48 @@ bool parse_event_line(std::string_view line, EventLine& event) noexcept {
   const std::string_view front = text.substr(0, kLongestTask);
   for (std::size_t dash = front.find('-'); dash < front.size(); dash = front.find('-', dash + 1)) {
     if (!parse_from_dash(text, dash, event)) continue;
-    return event.task.name.size() <= kTaskColumns ||
-           !(text.starts_with('#') || has_timestamp(event.task.name));
+    return dash <= kTaskColumns || !(text.starts_with('#') || has_timestamp(text.substr(0, dash)));
   }
   return false;
+}
+
+bool parse_perf_line(std::string_view line, EventLine& event) noexcept {
+  constexpr std::size_t kLongestHead = 96;
+  const std::string_view text = unindented(line);
+  const std::string_view front = text.substr(0, kLongestHead);
+  for (std::size_t at = front.find(" ["); at < front.size(); at = front.find(" [", at + 1)) {
+    Scanner in(text.substr(at + 2));
+    std::uint64_t cpu = 0;
+    if (!in.number(cpu, model::kMaxCpus - 1) || !in.take(']') || in.blanks() == 0 ||
+        !take_time_and_colon(in, event.stamp) || event.stamp.form != Stamp::Form::seconds) {
+      continue;
+    }
+    const std::string_view head = trim(text.substr(0, at));
+    const std::size_t ids = head.find_last_of(" \t") + 1;  // "TID" or "PID/TID"
+    const std::string_view id = head.substr(std::max(ids, head.rfind('/') + 1));
+    // A task that is exiting has no id any more.
+    const std::optional<std::uint64_t> task = id == "-1" ? 0 : parse_unsigned(id);
+    if (!task || *task > UINT32_MAX || text.starts_with('#')) return false;
+    const std::string_view name = without_label(trim(head.substr(0, ids)), kTaskColumns);
+    event.task = {name.empty() || id == "-1" ? "<...>" : name, static_cast<std::uint32_t>(*task)};
+    event.cpu = static_cast<std::uint32_t>(cpu);
+    in.blanks();
+    if (std::uint64_t period = 0; in.number(period)) in.blanks();
+    const bool is_event = !in.rest().starts_with("PERF_RECORD_");
+    if (is_event && (in.name().empty() || !in.take(':') || !is_name_letter(in.peek())))
+      return false;
+    event.body = in.rest();
+    return true;
+  }
+  return false;
+}
+
+std::optional<std::string_view> parse_perf_frame(std::string_view line) noexcept {
+  Scanner in(line);
+  if (in.blanks() == 0 || !parse_unsigned(in.word(), 16)) return std::nullopt;
+  in.blanks();
+  const std::string_view rest = in.rest();
+  return rest.empty() ? unindented(line) : rest.substr(0, rest.rfind(" ("));
 }
 
 std::optional<LossLine> parse_loss_line(std::string_view line) noexcept {
@@ -147,6 +201,10 @@ std::optional<BufferCounts> parse_buffer_counts(std::string_view line) noexcept 
 
 bool has_timestamp(std::string_view line) noexcept {
   constexpr std::size_t kLeastDigits = 6;
+  if (const std::size_t unit = line.find(" us ");
+      unit != line.npos && unindented(line.substr(unit + 3)).starts_with('|')) {
+    return true;
+  }
   std::size_t digits = 0;
   for (const char letter : line) {
     if (letter == ':' && digits >= kLeastDigits) return true;

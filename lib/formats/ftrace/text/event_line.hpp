@@ -1,4 +1,4 @@
-// The lines that the kernel and trace-cmd print for events, losses and headers.
+// The lines that the kernel, trace-cmd and perf print for events, losses and headers.
 #pragma once
 
 #include <cstdint>
@@ -47,10 +47,16 @@ struct BufferCounts {
 bool take_stamp(Scanner& in, Stamp& stamp) noexcept;
 
 [[nodiscard]] bool parse_event_line(std::string_view line, EventLine& event) noexcept;
+/// "reactor_2 4309/4312 [002] 5012.341200: irq:softirq_entry: vec=4". The body starts at the
+/// event's name, after its system.
+[[nodiscard]] bool parse_perf_line(std::string_view line, EventLine& event) noexcept;
+/// The function in a line of perf's call chains: "ffffffff81a41d02 schedule+0x5e (vmlinux)".
+[[nodiscard]] std::optional<std::string_view> parse_perf_frame(std::string_view line) noexcept;
 [[nodiscard]] std::optional<LossLine> parse_loss_line(std::string_view line) noexcept;
 [[nodiscard]] std::optional<BufferCounts> parse_buffer_counts(std::string_view line) noexcept;
 
-/// Whether the line has something like an event's time, as what is left of a damaged one would.
+/// Whether the line has something like an event's time or a call's, as what is left of a damaged
+/// one would.
 [[nodiscard]] bool has_timestamp(std::string_view line) noexcept;
 /// Blank lines, comments, rules, trace-cmd's preamble and shell prompts.
 [[nodiscard]] bool says_nothing(std::string_view line) noexcept;

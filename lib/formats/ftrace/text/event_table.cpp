@@ -2,19 +2,47 @@
 
 #include <algorithm>
 
-#include "formats/ftrace/text/scanner.hpp"
+#include "formats/ftrace/text/pairs.hpp"
 #include "model/record.hpp"
 
 namespace shmtrace::ftrace {
 
-static_assert(model::kFirstKernelId + EventTable::kMaxDescriptions + 2 * EventTable::kMaxNames <=
+static_assert(model::kFirstKernelId + EventTable::kMaxDescriptions + 3 * EventTable::kMaxNames <=
               UINT16_MAX);
 
 EventTable::Entry* EventTable::entry_of(std::string_view name) {
   constexpr std::size_t kLongestName = 128;
   if (const auto found = entries_.find(name); found != entries_.end()) return &found->second;
   if (entries_.size() == kMaxNames || name.size() > kLongestName) return nullptr;
-  return &entries_.emplace(name, Entry{patterns_of(name)}).first->second;
+  const bool is_interrupt = name.ends_with("_entry") || name.ends_with("_exit");
+  Entry entry{patterns_of(name), name == kMarker ? Wording::free : Wording::fixed,
+              is_interrupt ? Wording::fixed : Wording::pairs};
+  return &entries_.emplace(name, std::move(entry)).first->second;
+}
+
+Wording EventTable::split(std::string_view name, const Entry& entry, std::string_view text,
+                          Fields& fields) {
+  for (const Pattern* pattern : entry.patterns) {
+    if (pattern->match(text, fields)) return entry.of_patterns;
+  }
+  fields.clear();
+  if (has_names_as_words(name, text)) {
+    split_words(text, fields);
+    return Wording::fixed;
+  }
+  if (name.starts_with("sys_enter_") && split_call_arguments(text, fields)) return Wording::fixed;
+  fields.clear();
+  Scanner in(text);
+  if (std::uint64_t number = 0; in.take("nvme") && in.number(number, INT32_MAX) && in.take(": ") &&
+                                name.starts_with("nvme_")) {
+    fields.push_back({"ctrl_id", FieldType::integer, number});
+    text = in.rest();
+  }
+  split_pairs(text, fields);
+  if (name.starts_with("softirq_") && fields.size() == 1 && fields[0].name == "vec")
+    fields.push_back({"action", FieldType::text, 0, softirq_action(fields[0].number)});
+  const bool is_free = std::ranges::count(fields, "text", &Field::name) != 0;
+  return is_free ? Wording::free : entry.of_pairs;
 }
 
 const EventTable::Shape* EventTable::find_shape(const Entry& entry, const Fields& fields) noexcept {
@@ -47,7 +75,7 @@ std::optional<std::uint32_t> EventTable::parse(std::string_view name, std::strin
                                                Fields& fields) {
   Entry* entry = entry_of(name);
   if (entry == nullptr) return std::nullopt;
-  parse_fields(text, entry->patterns, fields);
+  wording_ = split(name, *entry, unindented(text), fields);
   if (const Shape* known = find_shape(*entry, fields)) return known->id;
   if (entry->shapes.size() >= kMaxShapesOfName || count_ >= kMaxDescriptions) {
     fields = {{"text", FieldType::text, 0, text}};

@@ -5,9 +5,14 @@
 #include <unordered_map>
 #include <vector>
 
-#include "formats/ftrace/text/fields.hpp"
+#include "formats/ftrace/text/patterns.hpp"
 
 namespace shmtrace::ftrace {
+
+inline constexpr std::string_view kMarker = "tracing_mark_write";
+
+/// How likely an event's text is to be someone's own message, which may have more lines.
+enum class Wording : std::uint8_t { fixed, pairs, free };
 
 /// Text has no descriptions, so they are made as events appear. One name gets several if its lines
 /// differ in their fields or in those fields' types.
@@ -25,6 +30,8 @@ class EventTable {
   [[nodiscard]] std::optional<std::uint32_t> parse(std::string_view name, std::string_view text,
                                                    Fields& fields);
   [[nodiscard]] std::optional<std::uint32_t> id_of(std::string_view name, const Fields& fields);
+  /// Of the text that was parsed last.
+  [[nodiscard]] Wording wording() const noexcept { return wording_; }
 
  private:
   struct Shape {
@@ -33,6 +40,8 @@ class EventTable {
   };
   struct Entry {
     std::vector<const Pattern*> patterns;
+    Wording of_patterns;
+    Wording of_pairs;
     std::vector<Shape> shapes = {};
   };
   struct NameHash : std::hash<std::string_view> {
@@ -40,12 +49,15 @@ class EventTable {
   };
 
   Entry* entry_of(std::string_view name);
+  static Wording split(std::string_view name, const Entry& entry, std::string_view text,
+                       Fields& fields);
   static const Shape* find_shape(const Entry& entry, const Fields& fields) noexcept;
   std::uint32_t shape_id(std::string_view name, Entry& entry, const Fields& fields);
 
   std::vector<catalog::Description>& descriptions_;
   std::unordered_map<std::string, Entry, NameHash, std::equal_to<>> entries_;
   std::uint32_t count_ = 0;
+  Wording wording_ = Wording::fixed;
 };
 
 }  // namespace shmtrace::ftrace

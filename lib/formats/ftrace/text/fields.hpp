@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string_view>
 #include <vector>
 
+#include "formats/ftrace/text/scanner.hpp"
 #include "shared/catalog/description.hpp"
 
 namespace shmtrace::ftrace {
@@ -15,6 +15,7 @@ enum class FieldType : std::uint8_t {
   integer,
   large_integer,  ///< Above 2^63 - 1.
   address,
+  fraction,    ///< The bits of a double.
   task_state,  ///< A number that the kernel prints by name, as are the next two.
   old_task_state,
   irq_result,
@@ -30,12 +31,18 @@ using Fields = std::vector<Field>;
 
 [[nodiscard]] catalog::Argument describe(const Field& field);
 
-/// The ways in which one event is printed, where splitting at "name=" would not do.
-class Pattern;
-[[nodiscard]] std::vector<const Pattern*> patterns_of(std::string_view event);
+/// Gives a field the type that its text shows.
+void find_type(Field& field);
+/// Returns false unless its text is one of the names that this type has.
+bool find_named(Field& field, FieldType type) noexcept;
+/// "" for a number that no softirq has.
+[[nodiscard]] std::string_view softirq_action(std::uint64_t vector) noexcept;
 
-/// Replaces `fields` by those of the first pattern that fits, or else by the text's "name=value"
-/// pairs. What comes before the first pair is the field `text`, so nothing is dropped.
-void parse_fields(std::string_view text, std::span<const Pattern* const> patterns, Fields& fields);
+[[gnu::flatten]] inline bool take_integer(Scanner& in, std::uint64_t& value) noexcept {
+  const bool is_negative = in.take('-');
+  if (!in.number(value, INT64_MAX)) return false;
+  if (is_negative) value = 0 - value;
+  return true;
+}
 
 }  // namespace shmtrace::ftrace

@@ -41,15 +41,6 @@ std::optional<Task> take_graph_task(Scanner& in, std::string_view end) noexcept 
   return std::nullopt;
 }
 
-/// The column that the latency-format option adds.
-void skip_graph_flags(Scanner& in) noexcept {
-  Scanner ahead = in;
-  ahead.blanks();
-  const std::string_view flags =
-      ahead.take_while([](char letter) { return is_name_letter(letter) || letter == '.'; });
-  if (flags.size() >= 4 && take_bar(ahead)) in = ahead;
-}
-
 /// The column may be blank. Returns false if there is none.
 bool take_duration(Scanner& in, std::optional<std::uint64_t>& duration) noexcept {
   Scanner ahead = in;
@@ -66,10 +57,48 @@ bool take_duration(Scanner& in, std::optional<std::uint64_t>& duration) noexcept
   return true;
 }
 
+/// The column that the latency-format option adds. Before Linux 5.1 no bar follows it.
+void skip_graph_flags(Scanner& in) noexcept {
+  Scanner ahead = in;
+  ahead.blanks();
+  if (ahead.dotted_name().size() < 4) return;
+  Scanner further = ahead;
+  if (take_bar(further)) {
+    in = further;
+  } else if (std::optional<std::uint64_t> duration; take_duration(further, duration)) {
+    in = ahead;
+  }
+}
+
+/// "5012.340000 |", or the latency tracers' "12 us |", which only the CPU's column tells from a
+/// duration.
+void take_graph_stamp(Scanner& in, Stamp& stamp) noexcept {
+  Scanner ahead(unindented(in.rest()));
+  Stamp found;
+  if (!take_stamp(ahead, found)) return;
+  const bool is_relative = found.form == Stamp::Form::count && ahead.take(" us");
+  // Under every clock the kernel prints these times as seconds.
+  if ((!is_relative && found.form != Stamp::Form::seconds) || !take_bar(ahead)) return;
+  if (is_relative) {
+    Scanner further = ahead;
+    if (found.value > UINT64_MAX / 1000 || !take_graph_cpu(further)) return;
+    found = {Stamp::Form::relative, found.value * 1000};
+  }
+  stamp = found;
+  in = ahead;
+}
+
+/// The kernel prints no arguments, or with funcgraph-args each as "name=value".
+bool are_graph_arguments(std::string_view text) noexcept {
+  Scanner in(text);
+  return text.starts_with(')') || text.starts_with("0x") || (!in.name().empty() && in.take('='));
+}
+
 bool read_call(std::string_view text, GraphStep& step) noexcept {
   Scanner in(text);
   if (in.take("/*")) {
-    if (text.size() >= 4 && text.ends_with("*/")) text.remove_suffix(2);
+    step.is_unclosed = text.size() < 4 || !text.ends_with("*/");
+    if (!step.is_unclosed) text.remove_suffix(2);
     step.kind = StepKind::comment;
     step.text = trim(text.substr(2));
     return true;
@@ -85,7 +114,7 @@ bool read_call(std::string_view text, GraphStep& step) noexcept {
   }
   step.text = in.take_while([](char letter) { return is_name_letter(letter) || letter == '.'; });
   if (in.take(" [") && (in.name().empty() || !in.take(']'))) return false;  // Its module.
-  if (step.text.empty() || !in.take('(')) return false;
+  if (step.text.empty() || !in.take('(') || !are_graph_arguments(in.rest())) return false;
   const std::size_t opens = in.rest().find(") {");
   step.kind = opens != std::string_view::npos ? StepKind::entry : StepKind::leaf;
   return step.kind == StepKind::entry || in.rest().find(");") != std::string_view::npos;
@@ -107,19 +136,19 @@ std::optional<GraphStep> parse_graph_step(std::string_view text) noexcept {
 std::optional<GraphLine> parse_graph_line(std::string_view line) noexcept {
   GraphLine graph;
   Scanner in(line);
-  Scanner ahead(unindented(line));
-  if (Stamp stamp; take_stamp(ahead, stamp) && take_bar(ahead)) {
-    graph.stamp = stamp;
-    in = ahead;
-  }
+  take_graph_stamp(in, graph.stamp);
   const std::optional<std::uint32_t> cpu = take_graph_cpu(in);
   graph.cpu = cpu.value_or(0);
   graph.task = take_graph_task(in, "|");
-  skip_graph_flags(in);
-  // Without any column, it may as well be a line of C.
-  if (!cpu && line.find('|') == std::string_view::npos) return std::nullopt;
+  const bool has_place = cpu || graph.task || graph.stamp.form != Stamp::Form::absent;
+  // C has bars too, so a line needs a column that the kernel would print.
+  std::optional<std::uint64_t> duration;
+  if (Scanner ahead = in; !has_place && !take_duration(ahead, duration)) return std::nullopt;
+  if (has_place) skip_graph_flags(in);
   const std::optional<GraphStep> step = parse_graph_step(in.rest());
   if (!step) return std::nullopt;
+  const bool is_timed = step->kind == StepKind::leaf || step->kind == StepKind::exit;
+  if (!has_place && is_timed && !duration) return std::nullopt;
   graph.step = *step;
   return graph;
 }
@@ -131,6 +160,7 @@ std::optional<GraphStep> parse_graph_fields(std::string_view text, GraphStep::Ki
   std::optional<std::uint64_t> called;
   std::optional<std::uint64_t> returned;
   for (Scanner in(text); !in.at_end(); in.blanks()) {
+    if (in.peek() == '(' && !in.word().empty()) continue;  // The same number in decimal.
     const std::string_view key = in.name();
     if (!in.take('=')) return std::nullopt;
     const std::string_view value = in.word();

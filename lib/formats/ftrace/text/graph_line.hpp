@@ -19,7 +19,8 @@ struct GraphStep {
   Kind kind = Kind::arrow;
   std::string_view text;  ///< The function, which an exit may leave out, or the comment.
   std::uint32_t depth = 0;
-  std::optional<std::uint64_t> duration;  ///< In the clock's unit.
+  std::optional<std::uint64_t> duration;  ///< In nanoseconds.
+  bool is_unclosed = false;               ///< A comment that goes on in the next line.
 };
 
 struct GraphLine {

@@ -1,6 +1,8 @@
 #include "formats/ftrace/text/open_calls.hpp"
 
-#include "base/line_reader.hpp"
+#include <algorithm>
+
+#include "formats/ftrace/text/wrapping.hpp"
 
 namespace shmtrace::ftrace {
 namespace {
@@ -15,9 +17,9 @@ std::uint64_t stack_key(std::uint32_t cpu, std::uint32_t task) noexcept {
 /// A CPU's first task is named only by the banner that ends its turn.
 void OpenCalls::find_first_tasks() {
   knows_first_tasks_ = true;
-  LineReader lines(file_);
+  TraceLines lines(file_);
   while (const auto line = lines.next()) {
-    if (const auto banner = parse_switch_banner(*line)) {
+    if (const auto banner = parse_switch_banner(without_prefix(*line).text)) {
       running_.try_emplace(banner->cpu, Running{std::string(banner->from.name), banner->from.id});
     }
   }
@@ -61,7 +63,20 @@ std::optional<OpenCalls::Call> OpenCalls::leave(std::uint32_t cpu, std::uint32_t
   return call;
 }
 
+std::uint64_t OpenCalls::enclose(std::uint32_t cpu, std::uint32_t task, std::uint32_t depth,
+                                 std::uint64_t begin, bool has_entry) {
+  constexpr std::size_t kMostTasks = 1 << 16;
+  if (ended_.size() >= kMostTasks) ended_.clear();
+  std::vector<Call>& ended = ended_[stack_key(cpu, task)];
+  for (; !ended.empty() && ended.back().depth > depth; ended.pop_back()) {
+    if (!has_entry) begin = std::min(begin, ended.back().time);
+  }
+  if (ended.empty() || ended.back().depth != depth) ended.push_back({"", depth, begin});
+  return begin;
+}
+
 void OpenCalls::forget() noexcept {
+  ended_.clear();
   stacks_.clear();
   calls_ = 0;
 }

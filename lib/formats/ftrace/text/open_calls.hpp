@@ -27,6 +27,10 @@ class OpenCalls {
   void enter(std::uint32_t cpu, std::uint32_t task, Call call);
   [[nodiscard]] std::optional<Call> leave(std::uint32_t cpu, std::uint32_t task,
                                           std::uint32_t depth);
+  /// For laying out calls that have no times. Takes each one's begin as it ends, and returns it. If
+  /// it had no entry, as under tracing_thresh, that moves to the first of the calls inside it.
+  std::uint64_t enclose(std::uint32_t cpu, std::uint32_t task, std::uint32_t depth,
+                        std::uint64_t begin, bool has_entry);
   /// After a loss, when any task's calls may have ended.
   void forget() noexcept;
 
@@ -43,6 +47,8 @@ class OpenCalls {
   bool knows_first_tasks_ = false;
   std::map<std::uint32_t, Running> running_;  ///< By CPU.
   std::map<std::uint64_t, std::vector<Call>> stacks_;
+  /// For each depth, the begin of the first call that has ended since its caller began.
+  std::map<std::uint64_t, std::vector<Call>> ended_;
   std::size_t calls_ = 0;
 };
 

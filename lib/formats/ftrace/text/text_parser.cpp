@@ -2,90 +2,103 @@
 
 #include <algorithm>
 
-#include "base/line_reader.hpp"
+#include "base/setting.hpp"
 #include "base/strings.hpp"
-#include "formats/ftrace/text/event_table.hpp"
-#include "formats/ftrace/text/open_calls.hpp"
+#include "formats/ftrace/text/event_writer.hpp"
+#include "formats/ftrace/text/patterns.hpp"
+#include "formats/ftrace/text/stack_text.hpp"
+#include "formats/ftrace/text/wrapping.hpp"
 
 namespace shmtrace::ftrace {
 namespace {
 
-constexpr std::string_view kMarker = "tracing_mark_write";
+constexpr std::string_view kDumpHeading = "Dumping ftrace buffer";
 
 class TextParser {
  public:
-  TextParser(const File& file, TextClock& clock, model::Source& trace, CpuLanes& lanes)
-      : file_(file),
-        clock_(clock),
-        trace_(trace),
-        lanes_(lanes),
-        table_(trace.info().tracepoints),
-        calls_(file) {}
+  TextParser(const File& file, SavedClock& clock, model::Source& trace, CpuLanes& lanes)
+      : file_(file), trace_(trace), lanes_(lanes), lines_(file), out_(file, clock, trace, lanes) {}
 
   void run() {
-    constexpr std::size_t kQuotedBytes = 120;
-    std::uint64_t unread = 0;
-    std::string first_unread;
-    LineReader lines(file_);
-    while (const auto line = lines.next()) {
-      if (take_line(*line) || unread++ != 0) continue;
-      first_unread = "line " + std::to_string(lines.number()) + ": " +
-                     in_quotes(unindented(*line).substr(0, kQuotedBytes));
+    while (const auto line = lines_.next()) {
+      if (!take_line(*line)) count_unread(*line, lines_.reader().number());
     }
-    finish_stack();
-    lanes_.finish();
-    if (unread == 0) return;
-    trace_.problems().damage(file_.name() + ": skipped " + std::to_string(unread) +
-                             (unread == 1 ? " line that is not ftrace text, "
-                                          : " lines that are not ftrace text; the first is ") +
-                             first_unread);
+    finish_open(false);
+    if (unread_ == 0) return;
+    trace_.problems().damage(file_.name() + ": skipped " + std::to_string(unread_) +
+                             (unread_ == 1 ? " line that is not ftrace text, "
+                                           : " lines that are not ftrace text; the first is ") +
+                             first_unread_);
   }
 
  private:
-  /// A stack trace, whose frames follow on lines of their own.
-  struct Stack {
-    std::string_view event;
-    std::string task_name;
+  /// An event that the next lines may add to.
+  struct Open {
+    enum class Kind : std::uint8_t {
+      none,
+      message,  ///< It has been written, and is replaced if it has more lines.
+      pairs,    ///< The same, but it looks like a tracepoint's, so it takes more evidence.
+      stack,
+    };
+    Kind kind = Kind::none;
+    bool takes_frames = false;  ///< As perf prints them, under any event.
+    bool is_comment = false;
     EventLine at;
-    std::string frames = {};
+    std::string task_name, name, text;
+    std::vector<std::pair<std::string, std::uint64_t>> more;  ///< Lines and their numbers.
   };
 
-  bool take_line(std::string_view line) {
-    if (stack_) [[unlikely]] {
-      if (Scanner in(unindented(line)); in.take("=> ")) {
-        if (stack_->frames.size() < kMaxLineBytes) {
-          stack_->frames.append(stack_->frames.empty() ? "" : " <- ").append(trim(in.rest()));
-        }
-        return true;
-      }
-      if (!line.empty()) finish_stack();
-    }
-    if (EventLine event; parse_event_line(line, event)) [[likely]] {
-      return clock_.accepts(event.stamp.form) && take_event(event);
-    }
-    if (const auto graph = parse_graph_line(line)) {
-      const Task task = graph->task ? *graph->task : calls_.task_on(graph->cpu);
-      return clock_.accepts(graph->stamp.form) &&
-             take_step({task, graph->cpu, graph->stamp, {}}, graph->step);
-    }
-    return take_other(line);
+  void count_unread(std::string_view line, std::uint64_t number) {
+    constexpr std::size_t kQuotedBytes = 120;
+    if (unread_++ != 0) return;
+    first_unread_ = "line " + std::to_string(number) + ": " +
+                    in_quotes(unindented(line).substr(0, kQuotedBytes));
   }
 
-  bool take_other(std::string_view line) {
+  bool take_line(std::string_view line) {
+    EventLine event;
+    if (line.starts_with(' ') && parse_event_line(line, event)) [[likely]]
+      return take_event(event);
+    const BareLine bare = without_prefix(line);
+    line = bare.text;
+    is_in_dump_ = is_in_dump_ || bare.is_from_log;
+    if (parse_event_line(line, event)) return take_event(event);
+    if (take_frame(line)) return true;
+    if (const auto graph = parse_graph_line(line)) return take_graph_line(*graph);
+    if (parse_perf_line(line, event)) return take_perf_event(event);
+    if (take_bookkeeping(line)) return true;
+    if (take_more_of_message(line)) return true;
+    if (!line.empty()) finish_open(false);
+    if (says_nothing(line)) return true;
+    // What is above the first event is a title, and a log or a page has other things to say.
+    return (!lanes_.has_events() || bare.is_from_log || lines_.is_page()) && !has_timestamp(line);
+  }
+
+  bool take_bookkeeping(std::string_view line) {
     if (const auto loss = parse_loss_line(line)) {
-      lanes_.lose(*loss);
-      calls_.forget();
+      lose(*loss);
     } else if (const auto banner = parse_switch_banner(line)) {
-      calls_.switch_task(*banner);
+      out_.calls().switch_task(*banner);
     } else if (const auto counts = parse_buffer_counts(line)) {
       note_overwritten(*counts);
     } else if (line.ends_with(" buffer started ####")) {
       if (!has_counts_) lanes_.lose_oldest(0);
+    } else if (unindented(line).starts_with("# tracer: ")) {
+      finish_open(false);
+      out_.begin_section();
+      is_in_dump_ = false;
+    } else if (unindented(line).starts_with(kDumpHeading)) {
+      is_in_dump_ = true;
     } else {
-      // What is above the first event is a title, unless it is the rest of an event.
-      return says_nothing(line) || (!lanes_.has_events() && !has_timestamp(line));
+      return false;
     }
     return true;
+  }
+
+  void lose(const LossLine& loss) {
+    finish_open(true);
+    lanes_.lose(loss);
+    out_.calls().forget();
   }
 
   void note_overwritten(const BufferCounts& counts) {
@@ -96,10 +109,48 @@ class TextParser {
                            " oldest events; a larger buffer_size_kb keeps more");
   }
 
-  bool take_event(const EventLine& event) {
+  bool begin_line(Stamp& stamp) {
+    if (open_.kind != Open::Kind::none || open_.takes_frames) finish_open(true);
+    // A dump has the layout of the latency format, but counts from the clock's own start.
+    if (is_in_dump_ && stamp.form == Stamp::Form::relative) stamp.form = Stamp::Form::seconds;
+    return out_.place(stamp);
+  }
+
+  bool take_event(EventLine& event) { return begin_line(event.stamp) && take_body(event); }
+
+  bool take_perf_event(EventLine& event) {
+    if (Scanner in(event.body); in.take("PERF_RECORD_")) {
+      std::uint64_t count = 0;
+      if (in.take("LOST lost ") && in.number(count)) lose({event.cpu, count});
+      return true;
+    }
+    if (!take_event(event)) return false;
+    if (open_.kind == Open::Kind::none) remember(event);
+    open_.takes_frames = true;
+    return true;
+  }
+
+  bool take_graph_line(const GraphLine& graph) {
+    EventLine at{graph.task ? *graph.task : out_.calls().task_on(graph.cpu), graph.cpu, graph.stamp,
+                 graph.step.text};
+    if (!begin_line(at.stamp)) return false;
+    if (graph.step.kind != GraphStep::Kind::comment) return out_.add_step(at, graph.step);
+    Scanner in(at.body);
+    const bool is_named = !in.name().empty() && in.take(": ");
+    if (!(is_named ? take_body(at) : take_unnamed(at) || add_text(at, kMarker, at.body)))
+      return false;
+    open_.is_comment = true;
+    if (!graph.step.is_unclosed && open_.kind != Open::Kind::stack) open_.kind = Open::Kind::none;
+    return true;
+  }
+
+  bool take_body(const EventLine& event) {
     Scanner in(event.body);
     std::string_view name = in.dotted_name();
-    if (name.empty() || !in.take(':')) return take_unnamed(event, name, in.rest());
+    if (name.empty() || is_digit(name[0]) || !in.take(':')) [[unlikely]] {
+      // The kernel prints the caller of trace_printk by its address, offset or module, on request.
+      return take_unnamed(event) || take_printk(event);
+    }
     const std::string_view padded = in.rest();
     in.blanks();
     if (name == "print" && in.take(kMarker) && in.take(':')) {
@@ -109,111 +160,161 @@ class TextParser {
       const auto kind = name == "funcgraph_exit" ? GraphStep::Kind::exit : GraphStep::Kind::entry;
       std::optional<GraphStep> step = parse_graph_fields(in.rest(), kind);
       if (!step) step = parse_graph_step(padded);
-      if (step && step->kind != GraphStep::Kind::comment) return take_step(event, *step);
+      if (step && step->kind != GraphStep::Kind::comment) return out_.add_step(event, *step);
     } else if (name.ends_with("_stack") && begin_stack(event, in.rest())) {
       return true;
     }
     return add_text(event, name, in.rest());
   }
 
-  /// The function tracer's lines, system calls and stack traces do not start with "name:".
-  bool take_unnamed(const EventLine& event, std::string_view word, std::string_view rest) {
+  /// "0xffffffffc0a01234: text", "f+0x1c/0x90 [nvme]: text"
+  bool take_printk(const EventLine& event) {
+    Scanner in(event.body);
+    const std::string_view name = in.dotted_name();
+    if (in.take("+0x"))
+      in.take_while([](char each) { return is_name_letter(each) || each == '/'; });
+    if (in.take(" [") && (in.name().empty() || !in.take(']'))) return false;
+    if (name.empty() || !in.take(':')) return false;
+    return add_text(event, name, unindented(in.rest()));
+  }
+
+  /// The lines of tracers, system calls and stack traces do not start with "name:".
+  bool take_unnamed(const EventLine& event) {
+    Scanner in(event.body);
+    const std::string_view word = in.dotted_name();
+    const std::string_view rest = in.rest();
     if (word.starts_with("sys_") && rest.starts_with('(') && rest.ends_with(')')) {
       return add_text(event, "sys_enter_" + std::string(word.substr(4)),
                       rest.substr(1, rest.size() - 2));
     }
-    if (word.starts_with("sys_") && rest.starts_with(" -> ")) {
-      return add_text(event, "sys_exit_" + std::string(word.substr(4)),
-                      "ret=" + std::string(rest.substr(4)));
+    if (word.starts_with("sys_") && rest.starts_with(" -> "))
+      return add_text(event, "sys_exit_" + std::string(word.substr(4)), rest.substr(4));
+    if (event.body.starts_with('#') || (!word.empty() && is_digit(word[0]))) {
+      const std::string_view name = event_of_tracer_line(event.body, tracer_text_);
+      if (!name.empty()) return out_.add_text(event, name, tracer_text_);
     }
-    if (!word.empty() && rest.find(" <-") != std::string_view::npos) {
+    if (!word.empty() && rest.find(" <-") != std::string_view::npos)
       return add_text(event, "function", event.body);
-    }
     return begin_stack(event, event.body);
+  }
+
+  bool add_text(const EventLine& at, std::string_view name, std::string_view text) {
+    if (!out_.add_text(at, name, text)) return false;
+    if (out_.wording() == Wording::fixed) return true;
+    remember(at);
+    open_.kind = out_.wording() == Wording::free ? Open::Kind::message : Open::Kind::pairs;
+    open_.name = name;
+    open_.text = text;
+    return true;
+  }
+
+  void remember(const EventLine& at) {
+    open_.task_name = at.task.name;
+    open_.at = at;
+    open_.at.task.name = open_.task_name;
+    open_.is_comment = false;
   }
 
   bool begin_stack(const EventLine& event, std::string_view text) {
     const bool is_users = text.starts_with("<user stack trace");
     if (!is_users && !text.starts_with("<stack trace")) return false;
-    stack_ = Stack{is_users ? "user_stack" : "kernel_stack", std::string(event.task.name), event};
+    remember(event);
+    open_stack(is_users ? "user_stack" : "kernel_stack");
     return true;
   }
 
-  void finish_stack() {
-    if (!stack_) return;
-    stack_->at.task.name = stack_->task_name;
-    add_text(stack_->at, stack_->event, stack_->frames);
-    stack_.reset();
+  void open_stack(std::string_view name) {
+    open_.kind = Open::Kind::stack;
+    open_.name = name;
+    open_.text.clear();
   }
 
-  bool take_step(EventLine at, const GraphStep& step) {
-    using Kind = GraphStep::Kind;
-    if (step.kind == Kind::arrow) return true;
-    std::uint64_t& time = at.stamp.value;
-    if (at.stamp.form == Stamp::Form::absent) time = laid_out_until_;
-    if (step.kind == Kind::comment) {
-      Scanner in(step.text);
-      const std::string_view name = in.name();
-      return !name.empty() && in.take(": ") ? add_text(at, name, unindented(in.rest()))
-                                            : add_text(at, kMarker, step.text);
-    }
-    fields_ = {{"func", FieldType::text, 0, step.text}, {"depth", FieldType::integer, step.depth}};
-    if (step.kind != Kind::exit && !add(at, table_.id_of("funcgraph_entry", fields_))) return false;
-    if (step.kind == Kind::entry) {
-      calls_.enter(at.cpu, at.task.id, {std::string(step.text), step.depth, time});
-      return true;
-    }
-    const std::optional<OpenCalls::Call> call = calls_.leave(at.cpu, at.task.id, step.depth);
-    if (step.text.empty()) fields_[0].text = call ? std::string_view(call->function) : "?";
-    if (step.duration) {
-      fields_.push_back({"duration_ns", FieldType::large_integer, clock_.ns(*step.duration)});
-      if (step.kind == Kind::leaf) {
-        if (at.cpu >= leaf_ends_.size()) leaf_ends_.resize(at.cpu + 1);
-        leaf_ends_[at.cpu] = {time, after_leaves(at) + *step.duration};
-        time = leaf_ends_[at.cpu].second;
-      } else if (at.stamp.form == Stamp::Form::absent) {
-        time = std::max(time, (call ? call->time : 0) + *step.duration);
-      }
-    }
-    laid_out_until_ = time;
-    return add(at, table_.id_of("funcgraph_exit", fields_));
+  bool take_frame(std::string_view line) {
+    std::optional<std::string_view> frame;
+    if (open_.takes_frames && open_.more.empty()) frame = parse_perf_frame(line);
+    if (frame && open_.kind != Open::Kind::stack) open_stack("kernel_stack");
+    if (Scanner in(unindented(line)); open_.kind == Open::Kind::stack && in.take("=> "))
+      frame = trim(in.rest());
+    if (frame && open_.text.size() < kMaxLineBytes)
+      open_.text.append(open_.text.empty() ? "" : " <- ").append(*frame);
+    return frame.has_value();
   }
 
-  bool add_text(const EventLine& at, std::string_view name, std::string_view text) {
-    return add(at, table_.parse(name, text, fields_));
-  }
-
-  bool add(const EventLine& at, std::optional<std::uint32_t> id) {
-    if (!id) return false;
-    lanes_.add(at.cpu, clock_.ticks(after_leaves(at)), *id, at.task, fields_);
+  bool take_more_of_message(std::string_view line) {
+    constexpr std::size_t kMostLines = 256;
+    if (open_.kind != Open::Kind::message && open_.kind != Open::Kind::pairs) return false;
+    if (open_.more.size() == kMostLines) return false;
+    if (!line.empty()) {
+      if (has_timestamp(line) || says_nothing(line)) return false;
+      Scanner in(line);
+      const bool goes_on = in.blanks() != 0 || (!in.name().empty() && in.take('='));
+      if (open_.kind == Open::Kind::pairs && !goes_on && !open_.is_comment) return false;
+    }
+    open_.more.emplace_back(line, lines_.reader().number());
     return true;
   }
 
-  [[nodiscard]] std::uint64_t after_leaves(const EventLine& at) const noexcept {
-    if (at.cpu >= leaf_ends_.size()) return at.stamp.value;
-    const auto [start, end] = leaf_ends_[at.cpu];
-    return at.stamp.value >= start ? std::max(at.stamp.value, end) : at.stamp.value;
+  /// Unless the trace goes on, a blank line may as well part it from the prose below.
+  void finish_open(bool goes_on) {
+    const Open::Kind kind = std::exchange(open_.kind, Open::Kind::none);
+    open_.takes_frames = false;
+    if (kind == Open::Kind::stack) out_.add_text(open_.at, open_.name, open_.text);
+    if (open_.more.empty()) return;
+    bool is_over = !goes_on && kind == Open::Kind::pairs && !open_.is_comment;
+    std::size_t length = 0;
+    for (const auto& [line, number] : open_.more) {
+      is_over = is_over || (!goes_on && line.empty());
+      if (is_over && !line.empty()) count_unread(line, number);
+      if (is_over) continue;
+      open_.text.append("\n").append(line);
+      if (!line.empty()) length = open_.text.size();
+    }
+    open_.more.clear();
+    std::string_view text(open_.text.data(), length);
+    if (open_.is_comment && text.ends_with("*/")) text = trim(text.substr(0, text.size() - 2));
+    if (length != 0) out_.replace_text(open_.at, open_.name, text);
   }
 
   const File& file_;
-  TextClock& clock_;
   model::Source& trace_;
   CpuLanes& lanes_;
-  EventTable table_;
-  OpenCalls calls_;
-  Fields fields_;
-  std::optional<Stack> stack_;
+  TraceLines lines_;
+  EventWriter out_;
+  Open open_;
+  std::string tracer_text_;
   bool has_counts_ = false;
-  /// The present, in a graph without timestamps.
-  std::uint64_t laid_out_until_ = 0;
-  /// For each CPU, the stamp and the end of its last leaf call. Stamps are rounded down and
-  /// durations are not, so the next line may seem to lie inside it.
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> leaf_ends_;
+  bool is_in_dump_ = false;
+  std::uint64_t unread_ = 0;
+  std::string first_unread_;
 };
 
 }  // namespace
 
-void parse_text(const File& file, TextClock& clock, model::Source& trace, CpuLanes& lanes) {
+bool is_text(const File& file) {
+  constexpr std::uint64_t kJudgedBytes = 1 << 20;
+  // A log may hold days of other messages before its dump.
+  constexpr std::uint64_t kJudgedLogBytes = 1 << 28;
+  TraceLines lines(file);
+  std::uint64_t most_bytes = lines.is_page() ? UINT64_MAX : kJudgedBytes;
+  for (auto line = lines.next(); line && lines.reader().bytes_read() <= most_bytes;
+       line = lines.next()) {
+    const BareLine bare = without_prefix(*line);
+    const std::string_view text = unindented(bare.text);
+    if (EventLine event; parse_event_line(bare.text, event) || parse_graph_line(bare.text) ||
+                         parse_perf_line(bare.text, event) || parse_loss_line(bare.text) ||
+                         text.starts_with("# tracer: ") || text.starts_with(kDumpHeading)) {
+      return true;
+    }
+    if (bare.is_from_log) most_bytes = std::max(most_bytes, kJudgedLogBytes);
+    if (is_stack_heading(text)) {
+      throw Error(file.name() + " is the kernel's stack_trace, which has no events; read it with " +
+                  "`shmtrace stack " + spelled(Setting::file) + " " + file.name() + "`");
+    }
+  }
+  return false;
+}
+
+void parse_text(const File& file, SavedClock& clock, model::Source& trace, CpuLanes& lanes) {
   TextParser(file, clock, trace, lanes).run();
 }
 

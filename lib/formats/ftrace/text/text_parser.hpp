@@ -1,12 +1,16 @@
+// Kernel events from text: ftrace's files, a dump in a log, `trace-cmd report` and `perf script`.
 #pragma once
 
-#include "formats/ftrace/text/cpu_lanes.hpp"
-#include "formats/ftrace/text/text_clock.hpp"
+#include "formats/ftrace/text/saved_source.hpp"
 
 namespace shmtrace::ftrace {
 
-/// Reads the whole text into `lanes`. Its descriptions and notes go to `trace`, and so does word of
-/// the lines that could not be read.
-void parse_text(const File& file, TextClock& clock, model::Source& trace, CpuLanes& lanes);
+/// Judged by its first megabyte, but a log or a web page by more. Throws Error for those of
+/// ftrace's files that need another step.
+[[nodiscard]] bool is_text(const File& file);
+
+void parse_text(const File& file, SavedClock& clock, model::Source& trace, CpuLanes& lanes);
+
+inline constexpr SavedFormat kText{"ftrace text", parse_text};
 
 }  // namespace shmtrace::ftrace

@@ -64,6 +64,30 @@ TEST_F(Tracefs, DefaultEventsThatTheKernelLacksAreSkippedWithANote) {
   EXPECT_THAT(error_of([] { return chosen(""); }), HasSubstr("none of the default events"));
 }
 
+TEST_F(Tracefs, DefaultHasEveryVectorAndIpiAndRequestsNeedEveryCpu) {
+  for (const std::filesystem::path event :
+       {"irq_vectors/thermal_apic_entry", "irq_vectors/thermal_apic_exit",
+        "irq_vectors/vector_alloc", "ipi/ipi_entry", "ipi/ipi_exit", "ipi/ipi_raise",
+        "block/block_rq_complete"}) {
+    put("tracing/events" / event / "enable", "0");
+    put("tracing/events" / event.parent_path() / "enable", "0");
+  }
+  EXPECT_THAT(chosen(""),
+              ElementsAre("ipi_entry", "ipi_exit", "irq_handler_entry", "irq_handler_exit",
+                          "thermal_apic_entry", "thermal_apic_exit", "sched_switch"));
+  EXPECT_FALSE(choose_events("tracing", "", {}).needs_all_cpus);
+  EXPECT_TRUE(choose_events("tracing", "block", {}).needs_all_cpus);
+}
+
+TEST(ClockBridge, FollowsTheSlewBetweenReadingsAndTheRateBeyondThem) {
+  ClockBridge bridge(25'000'000, {1'000'000, 4'000'000'000, 0});
+  bridge.add({1'500'100, 4'020'000'000, 0});
+  EXPECT_EQ(bridge.ticks(3'999'000'000), 975'000U);
+  EXPECT_EQ(bridge.ticks(4'010'000'000), 1'250'050U);
+  EXPECT_EQ(bridge.ticks(4'021'000'000), 1'525'100U);
+  EXPECT_EQ(bridge.ticks(0), 0U);
+}
+
 TEST_F(Tracefs, ListsTakeSystemsEventsAndGlobsAndFiltersAddUp) {
   EXPECT_THAT(chosen("block, sched:*wakeup"), ElementsAre("block_rq_issue", "sched_wakeup"));
   EXPECT_THAT(chosen("sched_switch", {"sched_switch: a == 1", "sched:sched_switch:b ~ \"x:y\""}),

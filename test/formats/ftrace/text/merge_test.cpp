@@ -59,6 +59,46 @@ TEST_F(KernelMerge, PlacesMonoTextByTheNearestPairing) {
               ElementsAre("APP_STEP 1000000", "tick 2000000", "tick 8000100", "APP_STEP 9000000"));
 }
 
+TEST_F(KernelMerge, AKnownOffsetMovesTheKernelOnceAndSettlesItsClock) {
+  write_file("late", "a-1 [000] 3005000000: tick:\n");
+  EXPECT_THAT(timeline({"-f", "app", "--kernel-trace", "late", "--clock-offset", "kernel=-3s"}),
+              ElementsAre("APP_STEP 1000000", "tick 5000000", "APP_STEP 9000000"));
+  write_file("local", "a-1 [000] 1.002000: tick:\n");
+  EXPECT_THAT(timeline({"-f", "app", "--kernel-trace", "local", "--clock-offset", "kernel=69s"}),
+              ElementsAre("APP_STEP 1000000", "tick 2000000", "APP_STEP 9000000"));
+  EXPECT_THAT(tool({"-f", "app", "--kernel-trace", "late", "--clock-offset", "kernel=-4s"}).err,
+              HasSubstr("check its sign and unit"));
+}
+
+TEST_F(KernelMerge, DatNeedsNoClockFlag) {
+  const auto make = [](const std::string& flags) {
+    ASSERT_EQ(shell("python3 " + source_path("test/formats/ftrace/text/make_dat.py") +
+                    " k.dat --requests 1 " + flags)
+                  .status,
+              0);
+  };
+  const Command words = {"-f", "app", "--kernel-trace", "k.dat", "-e", "app,block_rq_insert"};
+  make("--clock mono --start 70002000000");
+  EXPECT_THAT(timeline(words),
+              ElementsAre("APP_STEP 1000000", "block_rq_insert 2000000", "APP_STEP 9000000"));
+  make("--clock x86-tsc --start 3000000");
+  EXPECT_THAT(timeline(words),
+              ElementsAre("APP_STEP 1000000", "block_rq_insert 3000000", "APP_STEP 9000000"));
+  make("--clock local --start 70002000000");
+  EXPECT_THAT(tool(words).err, HasSubstr("is on the clock \"local\", which cannot be aligned"));
+}
+
+TEST_F(KernelMerge, BlockRequestsAreALayerBesideTheApplications) {
+  write_file("block",
+             "a-1 [000] 2000000: block_rq_issue: 8,0 R 512 () 8 + 1 [a]\n"
+             "a-1 [001] 7000000: block_rq_complete: 8,0 R () 8 + 1 [0]\n");
+  const Json document =
+      tool_json({"latency", "-f", "spdk", "--kernel-trace", "block", "--ends", "BDEV_IO_DONE"});
+  std::map<std::string, std::uint64_t> longest;
+  for (const Json& layer : document["layers"]) longest[layer["prefix"]] = layer["total"]["max_ns"];
+  EXPECT_THAT(longest, ElementsAre(testing::Pair("B", 5'000'000), testing::Pair("i", 8'000'000)));
+}
+
 TEST_F(KernelMerge, LeavesAnSpdkFilesTimesAndAgesAsTheyWere) {
   EXPECT_THAT(
       timeline({"-f", "spdk", "--kernel-trace", "ticks"}),

@@ -1,6 +1,7 @@
 // ftrace text that is read alone.
 #include <random>
 
+#include "formats/ftrace/text/kernel_text.hpp"
 #include "model/accounts.hpp"
 #include "read/input/open.hpp"
 #include "support/json.hpp"
@@ -20,47 +21,6 @@ CPU:0 [LOST 7 EVENTS]
           <idle>-0       [000] d.h1.   100.000200: irq_work_entry: vector=246
         poller_1-812     [001] d..2.   100.001000: sched_switch: prev_comm=poller_1 prev_pid=812 prev_prio=120 prev_state=R+ ==> next_comm=büro € next_pid=9 next_prio=-1
 )";
-
-class KernelText : public Sandbox {
- protected:
-  static std::vector<Json> read(std::string_view text, Command words = {}, int status = 0) {
-    write_file("k", text);
-    words.insert(words.begin(), {"-f", "k"});
-    return tool_jsonl(words, status);
-  }
-  /// The name and the arguments of each body, as the text of an event.
-  static Json bodies(const std::vector<std::string>& texts) {
-    std::string text;
-    for (const std::string& body : texts) text += "a-1 [000] 1.000000: " + body + "\n";
-    Json result;
-    for (const Json& event : read(text)) {
-      result.push_back({{event["name"], event.value("args", Json())}});
-    }
-    return result;
-  }
-  /// "task-tid function depth", with ">" in front of an entry and the duration after an exit.
-  static std::vector<std::string> calls(std::string_view text, const Command& words = {}) {
-    std::vector<std::string> result;
-    for (const Json& event : read(text, words)) {
-      if (!event.contains("args") || !event["args"].contains("func")) {
-        result.push_back(event.value("name", "lost"));
-        continue;
-      }
-      const Json& args = event["args"];
-      result.push_back((event["name"] == "funcgraph_entry" ? ">" : "") +
-                       event["task"].get<std::string>() + "-" + event["tid"].dump() + " " +
-                       args["func"].get<std::string>() + " " + args["depth"].dump() +
-                       (args.contains("duration_ns") ? " " + args["duration_ns"].dump() : ""));
-    }
-    return result;
-  }
-  static void expect_refusal(const Command& words, int status, const std::string& message) {
-    const Result result = tool(words);
-    EXPECT_EQ(result.status, status) << result;
-    EXPECT_EQ(result.out, "");
-    EXPECT_THAT(result.err, HasSubstr(message));
-  }
-};
 
 std::string replaced(std::string_view text, char letter, std::string_view by) {
   std::string result;
@@ -133,24 +93,24 @@ TEST_F(KernelText, TypesFieldsAndDropsNothing) {
           {"timer_start: timer=00000000deadbeef function=f [timeout=10] cpu=002 flags=",
            "e: comm=123 runtime=3981 [ns] n=-5 big=18446744073709551615 more=18446744073709551616",
            "nvme_complete_rq: nvme0: disk=nvme0n1, qid=1, res=0x0, qid=2",
-           "block_rq_issue: 8,0 W 4096 () 2048 + 8 [fio]",
-           "e:", "irq_handler_exit: irq=1 ret=handled", "sched_wakeup: a b:7 [120] CPU:003",
-           "softirq_exit: vec=9 [action=RCU]", "tracing_mark_write: a=1",
-           "print:    tracing_mark_write: a=1", "schedule <-do_nanosleep", "sys_close(fd: 3)",
-           "sys_close -> 0xfffffffffffffff7", "<stack trace>\n => f\n => g+0x1/0x20",
+           "block_rq_issue: 8,0 W 4096 bytes", "e:", "irq_handler_exit: irq=1 ret=handled",
+           "sched_wakeup: a b:7 [120] CPU:003", "softirq_exit: vec=9 [action=RCU]",
+           "tracing_mark_write: a=1", "print:    tracing_mark_write: a=1",
+           "schedule <-do_nanosleep", "sys_close(fd: 3)", "sys_close -> 0xfffffffffffffff7",
+           "<stack trace>\n => f\n => g+0x1/0x20",
            "workqueue_execute_end: work struct ffff888100a2b3c0: function vmstat_update"}),
       Json::parse(R"([
         {"timer_start":{"timer":"0xdeadbeef","function":"f","timeout":10,"cpu":2,"flags":""}},
         {"e":{"comm":"123","runtime":3981,"n":-5,"big":18446744073709551615,
               "more":"18446744073709551616"}},
-        {"nvme_complete_rq":{"text":"nvme0:","disk":"nvme0n1","qid":1,"res":"0x0, qid=2"}},
-        {"block_rq_issue":{"text":"8,0 W 4096 () 2048 + 8 [fio]"}}, {"e":null},
+        {"nvme_complete_rq":{"ctrl_id":0,"disk":"nvme0n1","qid":1,"res":"0x0, qid=2"}},
+        {"block_rq_issue":{"text":"8,0 W 4096 bytes"}}, {"e":null},
         {"irq_handler_exit":{"irq":1,"ret":"handled"}},
         {"sched_wakeup":{"comm":"a b","pid":7,"prio":120,"target_cpu":3}},
         {"softirq_exit":{"vec":9,"action":"RCU"}}, {"tracing_mark_write":{"buf":"a=1"}},
         {"tracing_mark_write":{"buf":"a=1"}},
         {"function":{"ip":"schedule","parent_ip":"do_nanosleep"}},
-        {"sys_enter_close":{"text":"fd: 3"}}, {"sys_exit_close":{"ret":"0xfffffffffffffff7"}},
+        {"sys_enter_close":{"fd":3}}, {"sys_exit_close":{"ret":-9}},
         {"kernel_stack":{"caller":"f <- g+0x1/0x20"}},
         {"workqueue_execute_end":{"work":"0xffff888100a2b3c0","function":"vmstat_update"}}])"));
 }
@@ -284,8 +244,6 @@ TEST_F(KernelText, TicksNeedTheirRate) {
 TEST_F(KernelText, SaysWhatToDoWithFtracesOtherFiles) {
   write_file("k", "# tracer: nop\n#\n");
   expect_refusal({"-f", "k"}, 1, "without any event");
-  write_file("k", "\x17\x08\x44tracing7");
-  expect_refusal({"-f", "k"}, 1, "trace-cmd report -t -i k");
   write_file("k", "        Depth    Size   Location    (1 entries)\n");
   expect_refusal({"-f", "k"}, 1, "shmtrace stack -f k");
   write_file("k", "int main() {\n  f();\n}\n");
@@ -347,9 +305,10 @@ fio-7 [000] 5.000001: funcgraph_exit:   func=f depth=0 overrun=0 calltime=50 ret
   }
   EXPECT_THAT(calls(" 2) f() {\n 2)   g();\n 2) }\n"),
               testing::ElementsAre("><...>-0 f 0", "><...>-0 g 1", "<...>-0 g 1", "<...>-0 f 0"));
+  // The kernel times calls in nanoseconds under every clock.
   EXPECT_EQ(
       calls(" 0)   5.000 us    |  g();\n", {"--kernel-clock", "x86-tsc", "--tsc-rate", "2G"}).at(1),
-      "<...>-0 g 0 2500");
+      "<...>-0 g 0 5000");
 }
 
 TEST_F(KernelText, DamageToOneLineCostsAtMostThatLineAndIsReported) {

@@ -1,0 +1,3 @@
+shmtrace_library(
+  SOURCES matcher.cpp requests.cpp
+  USES base shared/catalog model formats/ftrace/text)
