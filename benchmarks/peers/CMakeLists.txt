@@ -17,6 +17,6 @@ endif()
 
 pkg_check_modules(DPDK QUIET IMPORTED_TARGET libdpdk)
 if(DPDK_FOUND)
-  shmtrace_peer(dpdk PkgConfig::DPDK with_dpdk.c dpdk_events.c)
+  shmtrace_peer(dpdk PkgConfig::DPDK with_dpdk.c dpdk_events.c dpdk_start.c)
   target_compile_definitions(peer_dpdk PRIVATE ALLOW_EXPERIMENTAL_API)
 endif()

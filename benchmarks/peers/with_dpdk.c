@@ -1,23 +1,9 @@
-#include <rte_eal.h>
 #include <shmtrace/detail/attributes.h>
 
 #include "dpdk_events.h"
+#include "dpdk_start.h"
 
-static uint32_t start_tracer(void) {
-  char* words[] = {"peer",
-                   "--no-huge",
-                   "--no-pci",
-                   "--no-shconf",
-                   "--no-telemetry",
-                   "--log-level=error",
-                   "-m128",
-                   "--trace=bench",
-                   "--trace-bufsz=16M",
-                   "--trace-dir=.",
-                   "--trace-mode=overwrite"};
-  if (rte_eal_init(sizeof words / sizeof *words, words) < 0) return 0;
-  return rte_trace_point_is_enabled(&__bench_io) ? 1 : 0;
-}
+static uint32_t start_tracer(void) { return start_dpdk() ? 1 : 0; }
 
 static void attach_tracer(unsigned index) { (void)index; }
 

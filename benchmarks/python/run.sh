@@ -7,4 +7,5 @@ source "$(dirname "$0")/../common.sh"
 
 python=${SHMTRACE_PYTHON:-$("$root/test/python/fetch-python.sh")}
 "$tools/shmtrace_record" -q -f "$scratch/run.trace" -e all -- "$tools/storage_target" -n "${1:-1000000}" &>/dev/null
-PATH=$tools:$PATH PYTHONPATH=$root/python/src "$python" -B "$(dirname "$0")/load.py" "$scratch/run.trace" "$scratch"
+export PYTHONPATH=$root/python/src
+in_build new "$python" -B "$root/benchmarks/python/load.py" "$scratch/run.trace" "$scratch"

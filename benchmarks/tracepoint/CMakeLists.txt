@@ -14,7 +14,7 @@ target_link_libraries(work_benchmark PRIVATE shmtrace::shmtrace benchmark::bench
 target_compile_options(work_benchmark PRIVATE -O2 -falign-functions=64 -falign-loops=32)
 pkg_check_modules(DPDK QUIET IMPORTED_TARGET libdpdk)
 if(DPDK_FOUND)
-  add_library(work_dpdk OBJECT work_dpdk.c ../peers/dpdk_events.c)
+  add_library(work_dpdk OBJECT work_dpdk.c ../peers/dpdk_events.c ../peers/dpdk_start.c)
   target_include_directories(work_dpdk PRIVATE ../peers)
   target_link_libraries(work_dpdk PRIVATE PkgConfig::DPDK)
   target_compile_definitions(work_dpdk PRIVATE ALLOW_EXPERIMENTAL_API _GNU_SOURCE)

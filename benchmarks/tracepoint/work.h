@@ -26,9 +26,6 @@ typedef void work_loop(work_piece* piece, struct work* work, uint64_t count);
 /* The event is the one of loops.h. With `stamped`, it has the caller's timestamp. */
 work_loop work_untraced, work_with_clock, work_with_shmtrace, work_stamped, work_with_dpdk;
 
-/* 0 unless DPDK's tracepoint is then on. */
-int start_dpdk(void);
-
 #ifdef __cplusplus
 }
 #endif

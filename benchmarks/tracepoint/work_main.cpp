@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "../peers/dpdk_start.h"
 #include "work.h"
 
 namespace {

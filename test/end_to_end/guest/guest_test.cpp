@@ -99,6 +99,12 @@ void check_late_poller() {
   EXPECT_FALSE(cpus[1].contains("uncounted_loss"));
 }
 
+void check_two_processes() {
+  expect_step("two", 0);
+  EXPECT_EQ(tool_json({"info", "-f", "two.trace"})["processes"].size(), 2U);
+  expect_competitor("two.trace");
+}
+
 /// 50 reads of 4 KiB and 20 writes of 8 KiB, then 6 reads of 16 KiB from a disk that allows 4 a
 /// second.
 void check_disks(const std::string& trace) {
@@ -214,6 +220,7 @@ TEST_F(Guest, RecordsWhatTheKernelDidToAPollerAndPutsTheKernelBack) {
   check_refusals();
   check_task_and_nmi();
   check_late_poller();
+  check_two_processes();
   if (std::filesystem::exists(std::filesystem::path(*kernel).replace_filename("modules"))) {
     expect_step("disks", 0);
     check_disks("disks.trace");

@@ -138,6 +138,18 @@ record_a_late_poller() {
   end late $job
 }
 
+# The poller is the second process of its recording.
+# shellcheck disable=SC2086
+record_two_processes() {
+  shmtrace clean >/dev/null
+  start two shmtrace_record --kernel -f two.trace -e all -- \
+    sh -c 'echo "tick 1" | taskset 2 steered_application; exec "$@"' - $target
+  await "shmtrace info -s storage_target | grep poller_1"
+  await_capture
+  compete
+  end two $job TERM
+}
+
 # The application stays on CPU 1, and the disks are used from CPU 0. The same goes into text.
 record_disks() {
   text=$tracefs/instances/text
@@ -226,6 +238,7 @@ kernel_stack
 echo 1 >/sys/devices/system/cpu/cpu1/online
 record_from_the_start
 record_a_late_poller
+record_two_processes
 [ ! -d /modules ] || record_disks
 shmtrace clean >/dev/null
 # shellcheck disable=SC2086

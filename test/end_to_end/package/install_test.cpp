@@ -163,17 +163,15 @@ TEST_F(Install, DebianPackageTracesRecordsAndDumps) {
 TEST_F(Install, UnitsAreValidAndTheirCommandsRun) {
   SKIP_WITHOUT_COMMAND("systemd-analyze");
   install();
-  const Result result = with_prefix(R"(test -s prefix/share/shmtrace/alerts.yml
+  const Result result = with_prefix(R"sh(test -s prefix/share/shmtrace/alerts.yml
     for name in metrics watch; do
       sed "s|^ExecStart=|&$PWD/prefix/bin/|; s|%S|$PWD|; s|%i|app|g" \
         prefix/lib/systemd/system/shmtrace-$name@.service > $name.service
       systemd-analyze verify --man=no ./$name.service
-      OPTIONS=$(sed -n 's/^Environment="OPTIONS=\(.*\)" /\1 /
-                                    ; T; s / 9464 / 0 /
-                                    ; p' $name.service) eval
-                                    "$(sed -n 's/^ExecStart=//p' $name.service) -t 10ms" done) ");
-                        EXPECT_EQ(result.status, 0)
-                        << result;
+      OPTIONS=$(sed -n 's/^Environment="OPTIONS=\(.*\)"/\1/; T; s/9464/0/; p' $name.service)
+      eval "$(sed -n 's/^ExecStart=//p' $name.service) -t 10ms"
+    done)sh");
+  EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.err, HasSubstr("serving http://127.0.0.1:"));
   EXPECT_THAT(result.err, HasSubstr("saved 0 files"));
 }
