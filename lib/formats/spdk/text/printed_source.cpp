@@ -228,7 +228,8 @@ class PrintedSource : public model::Spool {
     }
     const auto add_argument = [&](std::string name, Type type) {
       while (std::ranges::count(added.arguments, name, &catalog::Argument::name) != 0) name += '_';
-      added.arguments.push_back({name, type, type == Type::string ? SHMTRACE_MAX_STRING : 8U});
+      added.arguments.push_back(
+          {name, type, type == Type::string ? unsigned{SHMTRACE_MAX_STRING} : 8U});
     };
     for (const PrintedArgument& argument : event.arguments)
       add_argument(std::string(argument.name), value_of(argument.value).first);
