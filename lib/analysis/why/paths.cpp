@@ -1,5 +1,6 @@
 #include "analysis/why/paths.hpp"
 
+#include <queue>
 #include <tuple>
 #include <utility>
 
@@ -26,8 +27,8 @@ Node* Paths::begin(const model::Event& event) {
   node.type = life.pooled_type();
   node.parent_type = life.pooled_parent_type();
   node.is_request = is_request(life);
-  node.is_complete = node.is_awaited = false;
-  node.trimmed_tsc = node.seen_tracepoints = node.size = 0;
+  node.is_complete = false;
+  node.seen_tracepoints = node.size = 0;
   node.arguments.clear();
   node.owned_by = nullptr;
   node.parent = life.parent ? by_slot_[life.parent_life->slot] : nullptr;
@@ -45,16 +46,12 @@ void Paths::add_wait(const model::Batch::Wait& wait) {
   if (waiter == nullptr || awaited == nullptr || waiter == awaited) return;
   waiter->edges.push_back({awaited, wait.since_tsc, true});
   ++awaited->references;
-  awaited->is_awaited = true;
 }
 
 void Paths::finish(Node& node, bool is_complete) {
   if (!node.edges.empty()) settle_edges(node);
   node.id = {};
   node.is_complete = is_complete;
-  if (node.is_awaited) [[unlikely]] {
-    trim_waits(node);
-  }
   if (node.parent == nullptr || node.parent->id != node.parent_id) return;
   if ((node.parent->held += node.held) > kMostHeld) [[unlikely]] {
     drop_shortest(*node.parent);
@@ -104,21 +101,33 @@ void Paths::drop_shortest(Node& node) {
   has_dropped_ = true;
 }
 
-// Where each holder of a lock waits for the one before, the chain would reach back for ever.
-void Paths::trim_waits(Node& awaited) {
-  const std::uint64_t since = awaited.begin_tsc;
-  for (std::vector<Node*> left = {&awaited}; !left.empty();) {
-    Node& node = *left.back();
-    left.pop_back();
-    if (node.trimmed_tsc > since) continue;
-    node.trimmed_tsc = since + 1;
+// Where each holder of a lock waits for the one before, the chain would reach back for ever. So
+// this drops the waits that no open object's path can reach. It takes nodes in the order of how far
+// back some path may follow them, so the first visit is the one that needs most.
+void Paths::trim_waits() {
+  using Reach = std::pair<std::uint64_t, Node*>;
+  std::priority_queue<Reach, std::vector<Reach>, std::greater<>> left;
+  for (Node* node : by_slot_) {
+    if (node != nullptr) left.emplace(node->begin_tsc, node);
+  }
+  std::vector<Node*> trimmed;
+  while (!left.empty()) {
+    const std::uint64_t since = left.top().first;
+    Node& node = *left.top().second;
+    left.pop();
+    if (std::exchange(node.is_trimmed, true)) continue;
+    trimmed.push_back(&node);
     std::erase_if(node.edges, [&](const Node::Edge& edge) {
-      const bool is_past = edge.is_wait && edge.node->end_tsc() <= since;
+      const bool is_past = edge.is_wait && !edge.node->id && edge.node->end_tsc() <= since;
       if (is_past) release(edge.node);
       return is_past;
     });
-    for (const Node::Edge& edge : node.edges) left.push_back(edge.node);
+    for (const Node::Edge& edge : node.edges) {
+      left.emplace(std::max(since, edge.node->begin_tsc), edge.node);
+    }
   }
+  for (Node* node : trimmed) node->is_trimmed = false;
+  trim_above_ = 2 * nodes_in_use() + by_slot_.size();
 }
 
 void Paths::release(Node* node) {

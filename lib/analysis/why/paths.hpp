@@ -49,8 +49,7 @@ struct Node {
   std::uint16_t parent_type = 0;
   bool is_request = false;
   bool is_complete = false;
-  bool is_awaited = false;
-  std::uint64_t trimmed_tsc = 0;
+  bool is_trimmed = false;  ///< Only during Paths::trim_waits().
 
   // Only where fields are kept.
   model::Words arguments;  ///< For each event: its pooled_index << 32 | length, then its payload.
@@ -109,6 +108,7 @@ class Paths {
         release(std::exchange(node, nullptr));
       }
     }
+    if (!batch.waits.empty() && nodes_in_use() > trim_above_) trim_waits();
   }
 
   /// As core::Analysis::hand_over(). This one is of no further use.
@@ -137,7 +137,8 @@ class Paths {
   void settle_edges(Node& node);
   Node* copy_so_far(const Node& node);
   void drop_shortest(Node& node);
-  void trim_waits(Node& awaited);
+  void trim_waits();
+  [[nodiscard]] std::size_t nodes_in_use() const noexcept { return nodes_.size() - free_.size(); }
   void release(Node* node);
   static void fold(Node& node);
 
@@ -170,6 +171,7 @@ class Paths {
   std::list<Node> nodes_;
   std::vector<Node*> free_;
   std::vector<Node*> by_slot_;
+  std::size_t trim_above_ = 0;
   bool has_dropped_ = false;
 };
 

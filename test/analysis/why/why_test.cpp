@@ -4,6 +4,7 @@
 #include "output/text/why.hpp"
 #include "service.hpp"
 #include "support/chopped.hpp"
+#include "support/commit_trace.hpp"
 #include "support/io_trace.hpp"
 #include "support/json.hpp"
 #include "support/sandbox.hpp"
@@ -208,6 +209,37 @@ TEST_F(Why, FollowsWaitsToTheSlowSyncOfTheLog) {
   const Json& first = document[document["findings"].empty() ? "remarks" : "findings"].at(0);
   EXPECT_EQ(first["root"], "w");
   EXPECT_EQ(first["type"], "sync") << document;
+}
+
+TEST_F(Why, FollowsTheWaitsOfAWriteThatWakesAfterLaterCommits) {
+  CommitTrace trace;
+  for (std::uint64_t round = 0; round < 4000; ++round) {
+    const std::uint64_t at = round * 2 * kMs;
+    const std::uint64_t done = at + (round % 200 == 7 ? kMs : 100);
+    const std::uint64_t first = 3 * round + 1;
+    const auto commit = [&](std::uint64_t tsc, std::uint32_t id, std::uint64_t number) {
+      trace.event(1, tsc, id, {number});
+    };
+    commit(at + 1, trace.commit_new, first);
+    trace.event(1, at + 2, trace.sync_new, {1, {first}});
+    commit(at + 3, trace.commit_new, first + 1);
+    trace.event(1, at + 4, trace.commit_waits, {first + 1, {first}});
+    commit(done, trace.sync_done, 1);
+    commit(done + 1, trace.commit_done, first);
+    commit(done + 2, trace.commit_new, first + 2);
+    trace.event(1, done + 3, trace.commit_waits, {first + 2, {first + 1}});
+    commit(done + 4, trace.commit_done, first + 1);
+    commit(done + 7, trace.commit_done, first + 2);
+    trace.write(at + 5, done + 8, first + 1);
+    trace.event(2, done + 5, trace.write_new, {2});
+    trace.event(2, done + 6, trace.write_waits, {2, {first + 2}});
+    trace.event(2, done + 9, trace.write_done, {2});
+  }
+  const Json document = document_of(trace);
+  const Json& first = document[document["findings"].empty() ? "remarks" : "findings"].at(0);
+  EXPECT_EQ(first["root"], "w");
+  EXPECT_EQ(first["from"], "SYNC_NEW") << document;
+  EXPECT_GT(first["share"], 0.99);
 }
 
 TEST_F(Why, GivesTheSameAnswerOnAnyNumberOfThreads) {

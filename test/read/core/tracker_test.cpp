@@ -49,11 +49,11 @@ TEST_F(Objects, AreNumberedByTypeWhenTheyBeginAndAgeFromThen) {
                                    "ends i0 +18", "ends r0 +25", "begins r2"));
 }
 
-TEST_F(Objects, KernelEventThatClaimsARoleBeginsNone) {
+TEST_F(Objects, KernelEventWithARoleBeginsOneLikeAnyOther) {
   info().tracepoints.front().id = model::kFirstKernelId;
   event(0, 10, model::kFirstKernelId, {7});
   event(0, 20, req_done, {7});
-  EXPECT_THAT(story(), ElementsAre("none", "no_begin"));
+  EXPECT_THAT(story(), ElementsAre("begins r0", "ends r0 +10"));
 }
 
 TEST_F(Objects, OpenOnesOutlastAnyNumberOfAddressesThatAreUsedOnce) {
