@@ -46,8 +46,8 @@ class Descriptor {
 
 /// An open file and the name to call it by. Failures throw Error.
 ///
-/// Traces are read with pread and never mapped, so a file that shrinks gives a short read and not
-/// SIGBUS, and a long file does not count as the reader's memory.
+/// It reads with pread, so a file that shrinks gives a short read and not SIGBUS, and a long file
+/// does not count as the reader's memory.
 class File {
  public:
   File(Descriptor descriptor, std::string name) noexcept
