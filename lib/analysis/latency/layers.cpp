@@ -95,7 +95,8 @@ std::map<LayerKey, std::size_t> LayerTallies::snapshot(const core::Reader& reade
     }
     if (key.second != model::kNoType) layer.parent = type_name(schema, key.second);
     layer.has_end = schema.has_end(key.first);
-    for (std::uint16_t type = key.first; type < schema.types().size(); ++type) {
+    const auto types = static_cast<std::uint16_t>(schema.types().size());
+    for (std::uint16_t type = key.first; type < types; ++type) {
       layer.may_hide_loss |=
           schema.pooled(type) == key.first &&
           model::may_hide_loss(schema.info_of(schema.process_of(type)), layer.type.prefix);

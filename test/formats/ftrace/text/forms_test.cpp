@@ -64,8 +64,8 @@ TEST_F(KernelForms, StorageEventsAndSystemCallsHaveTheirFields) {
   EXPECT_EQ(bodies({"block_rq_complete: 8,0 FF () 18446744073709551615 + 0 be,0,4 [-5]",
                     "block_bio_remap: 8,0 W 2056 + 8 <- (8,1) 8",
                     "nvme_setup_cmd: nvme2: qid=1, cmd=(nvme_cmd_read slba=8, reftag=0)",
-                    "scsi_dispatch_cmd_done: cmnd=(READ_10 lba=8 raw=28 00) result=(host=DID_OK "
-                    "status=GOOD)",
+                    ("scsi_dispatch_cmd_done: cmnd=(READ_10 lba=8 raw=28 00) result=(host=DID_OK "
+                     "status=GOOD)"),
                     "ext4_es_insert_extent: dev 8,1 ino 12 es [0/1] flags  mode 0644 status W",
                     "f2fs_sync_file_exit: dev = (8,1), ino = 3, ret = -5",
                     "io_uring_complete: ring 00000000000000a0, user_data 0x2f1, result -11",
