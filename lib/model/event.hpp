@@ -173,6 +173,9 @@ void append_event(Words& out, const Event& event);
 /// Consecutive events, and the objects whose outcome they showed.
 struct Batch {
   std::size_t most_events = 192;  ///< Few enough to stay in the first-level cache.
+  /// Without, `finished`, `waits` and Event::life mean nothing, and far fewer lives are in the
+  /// cache.
+  bool needs_lives = true;
   RawVector<Event> events;
   Words payloads;  ///< The storage for their arguments.
 

@@ -49,7 +49,9 @@ RecordWriter& RecordWriter::number(std::uint64_t value) {
   out_.resize(at + words);
   out_.back() = 0;
   out_[at] = value.size();
-  value.copy(reinterpret_cast<char*>(&out_[at]) + 2, value.size());
+  // For a memcpy whose length it can bound, GCC emits `rep movs`, which is slow to start.
+  if (!value.empty())
+    std::memmove(reinterpret_cast<char*>(&out_[at]) + 2, value.data(), value.size());
   out_[start_] += words << SHMTRACE_RECORD_WORDS_SHIFT;
   return *this;
 }

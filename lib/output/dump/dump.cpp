@@ -98,6 +98,7 @@ class Pipeline {
     model::Batch batch;
     // Sources decode thousands of events at once, which would make shorter turns uneven.
     batch.most_events = workers_ > 1 ? 4096 : kEventsPerWrite;
+    batch.needs_lives = false;
     Buffer text;
     Buffer aside;
     std::unique_ptr<Formatter> formatter;

@@ -342,10 +342,14 @@ void Tracker::track_event(Event& event) {
 /// Out of line, so that the loop over an application's events has one copy of track_event().
 [[gnu::noinline]] void Tracker::track_kernel_event(Event& event) { track_event(event); }
 
-void Tracker::start_batch(model::Batch& batch) {
-  types_.resize(schema_.types().size());
+void Tracker::free_retired() {
   free_.insert(free_.end(), retired_.begin(), retired_.end());
   retired_.clear();
+}
+
+void Tracker::start_batch(model::Batch& batch) {
+  types_.resize(schema_.types().size());
+  free_retired();
   batch_ = &batch;
   batch.finished.clear();
   batch.others.clear();
@@ -360,7 +364,15 @@ template <bool kHasLinks>
 [[gnu::flatten]] void Tracker::track_events(model::Batch& batch) {
   std::uint64_t latest_tsc = 0;
   const Event* const last = batch.events.data() + std::max<std::size_t>(batch.events.size(), 1) - 1;
+  // The selector, the links and the warning of doubts look at a whole batch's lives.
+  const std::ptrdiff_t turn =
+      kHasLinks || batch.needs_lives || !is_all_selected_ ? PTRDIFF_MAX : 32;
+  std::ptrdiff_t left = turn;
   for (Event& event : batch.events) {
+    if (--left == 0) [[unlikely]] {
+      left = turn;
+      if (!has_doubts_) free_retired();
+    }
     if (&event != last && (&event)[1].tsc == event.tsc) [[unlikely]]
       order_tick(event);
     event.id = event.related = event.parent = {};

@@ -107,14 +107,16 @@ class Tracker {
     overtaken,  ///< Its end came before its begin.
     ended,      ///< Kept only where dumps go on naming it.
   };
-  /// An address in use. Its Life no longer changes once it has left the state `open`.
-  struct Entry : model::Life {
+  struct Standing {
     model::ObjectId shown_id{};  ///< None once dumps may not name it.
     Birth birth{};
     State state = State::free;
     bool has_done_work = false;
     std::uint32_t owner = 0;  ///< At its begin.
   };
+  /// An address in use. Its Life no longer changes once it has left the state `open`. All that a
+  /// step needs is in its first two cache lines.
+  struct alignas(64) Entry : Standing, model::Life {};
   using Cell = AddressTable<Entry>::Cell;
   struct OfType {
     AddressTable<Entry> addresses;
@@ -194,6 +196,7 @@ class Tracker {
   Entry& start_headless(model::Event& event);
   void close(Entry& entry, model::Outcome outcome, const model::Event& event);
   void retire(Entry& entry);
+  void free_retired();
   void evict(const model::Event& event);
 
   const model::Schema& schema_;
