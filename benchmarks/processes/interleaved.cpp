@@ -1,6 +1,6 @@
 // Processes that do random I/Os on a simulated clock. Their events then alternate as they would
 // with a core for each, however few this machine has.
-// Usage: interleaved PROCESSES EVENTS_OF_EACH
+// Usage: interleaved processes|threads WRITERS EVENTS_OF_EACH
 #include <sys/wait.h>
 #include <unistd.h>
 #include <shmtrace/shmtrace.hpp>
@@ -8,9 +8,12 @@
 #include <array>
 #include <random>
 #include <string>
+#include <thread>
+#include <vector>
 
 namespace {
 
+constexpr std::size_t kMostWriters = 64;
 constexpr shmtrace::Group kGroup{"bdev", 3};
 constexpr shmtrace::ObjectType kIo{"bdev_io", 'i'};
 constexpr shmtrace::OwnerType kDisk{"disk", 'b'};
@@ -20,10 +23,11 @@ shmtrace::Tracepoint io_start{kGroup, "BDEV_IO_START", shmtrace::begins(kIo),
 shmtrace::Tracepoint io_done{kGroup, "BDEV_IO_DONE", shmtrace::ends(kIo),
                              shmtrace::arg<std::int64_t>("status")};
 
-void work(std::uint64_t seed, std::uint64_t events, std::uint64_t tsc) {
-  static_cast<void>(shmtrace::attach_thread(0));
+void work(unsigned lcore, unsigned seed, std::uint64_t events, std::uint64_t tsc) {
+  static_cast<void>(shmtrace::attach_thread(lcore));
   const shmtrace::Owner disk(kDisk, "Nvme0n1");
-  std::array<std::uint64_t, 32> sizes{};
+  static std::array<std::array<std::uint64_t, 32>, kMostWriters> sizes_by_lcore;
+  auto& sizes = sizes_by_lcore.at(lcore);
   std::mt19937_64 random(seed);
   for (; events > 0; --events) {
     const std::uint64_t bits = random();
@@ -43,15 +47,20 @@ void work(std::uint64_t seed, std::uint64_t events, std::uint64_t tsc) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3) return 2;
+  if (argc != 4) return 2;
+  const bool forks = std::string(argv[1]) == "processes";
+  const std::uint64_t events = std::stoull(argv[3]);
   const shmtrace::Tracer tracer{{.name = "interleaved", .enable = "all"}};
   const std::uint64_t start = shmtrace::now();
-  for (std::uint64_t process = std::stoull(argv[1]); process > 1; --process) {
-    if (fork() == 0) {
-      work(process, std::stoull(argv[2]), start);
+  std::vector<std::jthread> threads;
+  for (auto writer = static_cast<unsigned>(std::stoul(argv[2])); writer > 1; --writer) {
+    if (!forks) {
+      threads.emplace_back(work, writer - 1, writer, events, start);
+    } else if (fork() == 0) {
+      work(0, writer, events, start);
       return 0;
     }
   }
-  work(1, std::stoull(argv[2]), start);
+  work(0, 1, events, start);
   while (wait(nullptr) > 0) continue;
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Prints what an event costs to read among 16 processes whose events alternate, against one process.
+# Prints what an event costs to read among 16 processes whose events alternate, against one process with one
+# thread, and against one with 16 threads that alternate in the same way.
 # Usage: run.sh
 set -euo pipefail
 # shellcheck source=benchmarks/common.sh
@@ -7,25 +8,30 @@ source "$(dirname "$0")/../common.sh"
 require time
 
 events=8000000
-processes=16
 record() {
-  SHMTRACE_RING_SIZE=$((512 / $1))M "$tools/shmtrace_record" -q -f "$scratch/$2.trace" -- \
-    "$benchmarks/interleaved" "$1" $((events / $1))
-  require_events $events "$scratch/$2.trace"
+  SHMTRACE_RING_SIZE=$((512 / $3))M "$tools/shmtrace_record" -q -f "$scratch/$1.trace" -- \
+    "$benchmarks/interleaved" "$2" "$3" $((events / $3))
+  require_events $events "$scratch/$1.trace"
   "$tools/shmtrace" clean >/dev/null
 }
-record 1 one
-record $processes many
+record one threads 1
+record threads threads 16
+record many processes 16
 
-# Prints the wall and CPU seconds of the median of five runs.
-cost() { for _ in 1 2 3 4 5; do measure "$tools/shmtrace" "$@"; done | median; }
+# Prints the medians of seven rounds' ratios, in wall and in CPU time.
+ratios() {
+  for _ in {1..7}; do
+    for trace in many one threads; do measure "$tools/shmtrace" "$@" -f "$scratch/$trace.trace"; done | paste -s
+  done >"$scratch/rounds"
+  for columns in '1 4' '2 5' '1 7' '2 8'; do
+    awk -v a="${columns% *}" -v b="${columns#* }" '{ printf "%.2f\n", $a / $b }' "$scratch/rounds" | median
+  done
+}
 
 export SHMTRACE_CACHE=off
 # With a selection, as with calls between them, the processes are merged for `latency` too.
-for form in dump --jsonl 'objects --csv' latency 'latency --threads 1' 'latency --threads 1 --since 0s'; do
+for form in dump --jsonl 'objects --csv' latency 'latency --threads 1 --since 0s'; do
   read -ra words <<<"$form"
-  cost "${words[@]}" -f "$scratch/one.trace" | read -r one_wall one_cpu _
-  cost "${words[@]}" -f "$scratch/many.trace" | read -r wall cpu _
-  printf '%-32s %s x the wall time (%s s), %s x the CPU time (%s s)\n' "$form" \
-    "$(calculate "$wall / $one_wall")" "$wall" "$(calculate "$cpu / $one_cpu")" "$cpu"
+  ratios "${words[@]}" | mapfile -t figures
+  printf '%-32s over 1 thread: %s wall, %s CPU; over 16 threads: %s wall, %s CPU\n' "$form" "${figures[@]}"
 done
