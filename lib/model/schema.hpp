@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -31,6 +32,11 @@ class Schema {
   [[nodiscard]] const Tracepoint& of_record(std::uint32_t process, std::uint32_t id) {
     const std::vector<const Tracepoint*>& by_id = processes_[process].by_id;
     return id < by_id.size() && by_id[id] != nullptr ? *by_id[id] : of_far_record(process, id);
+  }
+
+  /// By id, with null where only of_record() knows. A call of that may move them.
+  [[nodiscard]] std::span<const Tracepoint* const> near_records(std::uint32_t process) const {
+    return processes_[process].by_id;
   }
 
   /// Null if there is none.

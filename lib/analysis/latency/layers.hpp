@@ -38,7 +38,8 @@ class LayerTallies {
   LayerTallies& operator=(const LayerTallies&) = delete;
 
   /// Also notes where the object lies among the layers.
-  [[nodiscard]] LayerTally& of(const model::Life& life, const model::Schema& schema) {
+  [[nodiscard, gnu::always_inline]] LayerTally& of(const model::Life& life,
+                                                   const model::Schema& schema) {
     const LayerKey key{life.pooled_type(), schema.pooled(life.parent_type())};
     LayerTally*& recent =
         key.first < recent_.size() ? recent_[key.first].second : add_type(key.first);

@@ -11,7 +11,7 @@ std::uint32_t Tally::row_of(std::uint64_t key) {
   return entry->second;
 }
 
-void Tally::add_complete(std::uint64_t ns, const model::Stages& stages) {
+[[gnu::flatten]] void Tally::add_complete(std::uint64_t ns, const model::Stages& stages) {
   total_.add(ns);
   std::uint32_t row = 0;
   Row* previous = nullptr;

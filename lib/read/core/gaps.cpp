@@ -145,6 +145,7 @@ void Gaps::save(ByteWriter& out, const Streams& streams) const {
 
 /// The other members come from the gaps themselves, which every pass is given.
 void Gaps::restore(ByteReader& in, const Streams& streams) {
+  recently_met_ = {};
   epoch_ = in.number32();
   types_.assign(in.number(schema_.types().size()), {});
   for (OfType& type : types_) type = {in.number32(), in.number() != 0, {in.number(), in.number()}};

@@ -1,6 +1,7 @@
 // Which objects a loss or a change of the switches has cut.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -39,8 +40,13 @@ class Gaps {
 
   /// Before any other call for an event of this type and thread.
   void meet(std::uint16_t type, const model::Stream& stream) {
+    const std::uint64_t pair = (std::uint64_t{stream.index} + 1) << 16 | type;
+    std::uint64_t& recent = recently_met_[(stream.index * 17 + type) % recently_met_.size()];
+    if (recent == pair) [[likely]]
+      return;
+    recent = pair;
     if (stream.index >= threads_.size() || type >= types_.size() ||
-        (threads_[stream.index].types & bit(type)) == 0) [[unlikely]] {
+        (threads_[stream.index].types & bit(type)) == 0) {
       introduce(type, stream);
     }
   }
@@ -108,7 +114,8 @@ class Gaps {
   std::vector<OfProcess> processes_;
   std::vector<OfThread> threads_;
   std::vector<OfType> types_;
-  std::uint32_t epoch_ = 0;  ///< Counts gaps.
+  std::array<std::uint64_t, 256> recently_met_ = {};  ///< Spares meet() most of its work.
+  std::uint32_t epoch_ = 0;                           ///< Counts gaps.
   std::uint64_t latest_end_ = 0;
   bool has_changes_ = false;
   std::uint64_t doubtful_types_ = 0;

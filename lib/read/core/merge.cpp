@@ -13,7 +13,7 @@ namespace {
 /// Returns where the next payload goes. Records differ from one to the next, so it has no branch
 /// on their form.
 [[gnu::always_inline]] inline std::uint64_t* decode(const std::uint64_t* record,
-                                                    model::Schema& schema,
+                                                    const model::Tracepoint& tracepoint,
                                                     const model::Stream* stream,
                                                     model::Event& event, std::uint64_t* payload) {
   constexpr std::size_t kCopiedAtOnce = SortedLane::kSlackWords / 2;
@@ -25,7 +25,6 @@ namespace {
                                static_cast<std::size_t>(words > 2 + has_object);
   const std::size_t at = 2 + has_object + has_size;
   const std::uint64_t object = record[2] & (0 - has_object);
-  const model::Tracepoint& tracepoint = schema.of_record(stream->process, model::record_id(header));
   event.tsc = record[1];
   event.object = object;
   event.size = record[2 + has_object] & (0 - has_size);
@@ -42,6 +41,14 @@ namespace {
   if (words - at > kCopiedAtOnce) [[unlikely]]
     std::memcpy(payload, record + at, (words - at) * 8);
   return payload + (words - at);
+}
+
+[[gnu::always_inline]] inline std::uint64_t* decode(const std::uint64_t* record,
+                                                    model::Schema& schema,
+                                                    const model::Stream* stream,
+                                                    model::Event& event, std::uint64_t* payload) {
+  return decode(record, schema.of_record(stream->process, model::record_id(record[0])), stream,
+                event, payload);
 }
 
 }  // namespace
@@ -149,11 +156,22 @@ void Merge::take_one_lane(Room& left, std::uint64_t limit) {
   const std::uint64_t* const words = lane.words();
   const model::Stream* const* const streams = by_index_.data();
   Room room = left;
-  std::size_t taken = 0;
+  const SortedLane::Item* item = items.data();
+  const SortedLane::Item* const end =
+      item + std::min(std::ssize(items), room.last_event - room.event);
+  const std::uint32_t process = streams[item->stream]->process;
+  auto by_id = schema_.near_records(process);
   do {
-    room.payload = decode(words + items[taken].offset, schema_, streams[items[taken].stream],
-                          *room.event++, room.payload);
-  } while (++taken < items.size() && items[taken].key <= limit && room.is_left());
+    const std::uint64_t* const record = words + item->offset;
+    const std::uint32_t id = model::record_id(record[0]);
+    const model::Tracepoint* tracepoint = id < by_id.size() ? by_id[id] : nullptr;
+    if (tracepoint == nullptr) [[unlikely]] {
+      tracepoint = &schema_.of_record(process, id);
+      by_id = schema_.near_records(process);
+    }
+    room.payload = decode(record, *tracepoint, streams[item->stream], *room.event++, room.payload);
+  } while (++item != end && item->key <= limit && room.payload < room.last_payload);
+  const auto taken = static_cast<std::size_t>(item - items.data());
   left = room;
   if (schema_.has_scopes()) [[unlikely]] {
     mark_left_scopes({room.event - taken, taken}, lane, schema_, is_live_);
