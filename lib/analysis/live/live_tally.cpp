@@ -79,6 +79,7 @@ void LiveTally::add_detail(const model::Life& life) {
 void LiveTally::consume(const model::Batch& batch) {
   latency_->consume(reader_, batch);
   counts_.events += batch.events.size();
+  if (!batch.events.empty()) latest_tsc_ = batch.events.back().tsc;
   for (const model::Event* event : batch.others) add_other(*event);
   for (const auto& all = reader_.schema().tracepoints(); tracepoints_seen_ < all.size();)
     has_gauges_ |= all[tracepoints_seen_++].form == catalog::Form::gauge;
@@ -108,6 +109,9 @@ void LiveTally::take_latencies(Reading& reading) {
 
 void LiveTally::take_open(Reading& reading, std::uint64_t now) {
   std::map<LayerKey, std::pair<std::uint64_t, std::uint64_t>> counts_and_ages;
+  // A busy process has been read a little past `now`. Far past it, a timestamp is the caller's own.
+  const bool is_just_past = latest_tsc_ - now < reader_.scale().rate() / 10;
+  const std::uint64_t seen_until = is_just_past ? latest_tsc_ : now;
   reader_.tracker().for_each_open([&](const model::Life& life) {
     if (!life.is_selected || !reader_.schema().has_end(life.type()) ||
         reader_.tracker().is_cut(life)) {
@@ -117,7 +121,7 @@ void LiveTally::take_open(Reading& reading, std::uint64_t now) {
     auto& [count, age] = counts_and_ages[key];
     ++count;
     if (life.is_parked) return;
-    age = std::max(age, now - std::min(now, life.begin_tsc));
+    age = std::max(age, std::max(seen_until, life.begin_tsc) - life.begin_tsc);
     if (wants_detail_) busy_ticks_[key] += static_cast<double>(ticks_within(life, now));
   });
   for (const auto& [key, open] : counts_and_ages) {

@@ -48,6 +48,7 @@ class LiveTally {
   bool wants_detail_;
   std::uint64_t forgiven_until_ = 0;
   std::uint64_t start_tsc_ = 0;
+  std::uint64_t latest_tsc_ = 0;
   Reading counts_;
   std::optional<LatencyAnalysis> latency_;
   std::map<NamePair, bool> doubtful_;  ///< Every layer so far.

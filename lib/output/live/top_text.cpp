@@ -33,13 +33,26 @@ void add_percentiles(std::vector<std::string>& cells, const model::Distribution&
 class LayerRows {
  public:
   LayerRows(const Frame& frame, const Reading& reading) : frame_(frame), reading_(reading) {
-    add_children("", 0);
-    for (const auto& [types, layer] : reading.layers)
-      add(types, types.first + " under " + types.second, 0);
+    for (const auto& [types, layer] : reading.layers) {
+      if (types.second.empty() && !has_parents_too(types.first)) add(types, types.first, 0);
+    }
+    // The start of a ring leaves a few orphans, which should neither stay nor take the children.
+    for (const auto& [types, layer] : reading.layers) {
+      const bool is_busy = layer.total.count() + layer.incomplete() + layer.open != 0;
+      if (types.second.empty() && is_busy) add(types, types.first, 0);
+    }
+    for (const auto& [types, layer] : reading.layers) {
+      if (!types.second.empty()) add(types, types.first + " under " + types.second, 0);
+    }
   }
   [[nodiscard]] std::string text() const { return table_.text(); }
 
  private:
+  [[nodiscard]] bool has_parents_too(const std::string& type) const {
+    const auto next = reading_.layers.upper_bound({type, ""});
+    return next != reading_.layers.end() && next->first.first == type;
+  }
+
   void add_children(const std::string& parent, std::size_t level) {
     for (const auto& [types, layer] : reading_.layers) {
       if (types.second == parent) add(types, types.first, level);

@@ -175,6 +175,9 @@ TEST(TopText, NestsLayersAndRanksOwners) {
   analysis::Reading& app = frame.readings["app"] = {.pids = {1, 2}, .events = 90'000, .lost = 4};
   app.layers[{"request", ""}].total.add(3000);
   app.layers[{"io", "request"}] = {.outcomes = {0, 0, 0, 6}, .busy_ns = 5e9};
+  app.layers[{"io", ""}] = {};  // Orphans of an earlier interval.
+  app.layers[{"device", ""}].open = 1;
+  app.layers[{"device", "io"}].open = 1;
   app.owners[{"quiet", "io"}].add(1000);
   for (int i = 0; i < 4; ++i) app.owners[{"the busiest", "io"}].add(2000);
   app.layers[{"request", ""}].outcomes[0] = 1;
@@ -184,9 +187,11 @@ TEST(TopText, NestsLayersAndRanksOwners) {
             "\n"
             "app (2 processes): 45k events/s, 4 lost, 0 stalls\n"
             "LOSS: the figures lack objects; raise the size of the rings\n"
-            "layer    rate/s  depth   p50   p99   max  oldest  untimed\n"
-            "request     0.5    0.0  3 us  3 us  3 us       -        0\n"
-            "  io          0    2.5     -     -     -       -        6\n"
+            "layer       rate/s  depth   p50   p99   max  oldest  untimed\n"
+            "request        0.5    0.0  3 us  3 us  3 us       -        0\n"
+            "  io             0    2.5     -     -     -       -        6\n"
+            "    device       0    0.0     -     -     -       -        0\n"
+            "device           0    0.0     -     -     -       -        0\n"
             "\n"
             "owner        type  rate/s   p50   p99   max\n"
             "the busiest  io       2.0  2 us  2 us  2 us\n"
