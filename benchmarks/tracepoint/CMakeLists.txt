@@ -10,6 +10,7 @@ add_executable(tracepoint_loop run_loop.cpp)
 target_link_libraries(tracepoint_loop PRIVATE tracepoint_loops)
 
 add_executable(work_benchmark work_main.cpp work_shmtrace.c)
+target_include_directories(work_benchmark PRIVATE ../peers)
 target_link_libraries(work_benchmark PRIVATE shmtrace::shmtrace benchmark::benchmark)
 target_compile_options(work_benchmark PRIVATE -O2 -falign-functions=64 -falign-loops=32)
 pkg_check_modules(DPDK QUIET IMPORTED_TARGET libdpdk)

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "../peers/dpdk_start.h"
+#include "dpdk_start.h"
 #include "work.h"
 
 namespace {
