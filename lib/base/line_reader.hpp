@@ -23,6 +23,8 @@ class LineReader {
   /// Of the line last given, from 1.
   [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
   [[nodiscard]] std::uint64_t bytes_read() const noexcept { return offset_; }
+  /// The lines that it holds, given or not. They change only with bytes_read().
+  [[nodiscard]] std::string_view held() const noexcept { return text_; }
 
  private:
   enum class Encoding : std::uint8_t { bytes, little_utf16, big_utf16 };

@@ -10,14 +10,21 @@ namespace shmtrace::ftrace {
 static_assert(model::kFirstKernelId + EventTable::kMaxDescriptions + 3 * EventTable::kMaxNames <=
               UINT16_MAX);
 
-EventTable::Entry* EventTable::entry_of(std::string_view name) {
+EventTable::Entries::value_type* EventTable::find_or_add(std::string_view name) {
   constexpr std::size_t kLongestName = 128;
-  if (const auto found = entries_.find(name); found != entries_.end()) return &found->second;
+  if (const auto found = entries_.find(name); found != entries_.end()) return &*found;
   if (entries_.size() == kMaxNames || name.size() > kLongestName) return nullptr;
   const bool is_interrupt = name.ends_with("_entry") || name.ends_with("_exit");
   Entry entry{patterns_of(name), name == kMarker ? Wording::free : Wording::fixed,
               is_interrupt ? Wording::fixed : Wording::pairs};
-  return &entries_.emplace(name, std::move(entry)).first->second;
+  return &*entries_.emplace(name, std::move(entry)).first;
+}
+
+EventTable::Entry* EventTable::entry_of(std::string_view name) {
+  const std::size_t middle = name.empty() ? 0 : static_cast<std::uint8_t>(name[name.size() / 2]);
+  Entries::value_type*& recent = recent_[(name.size() * 37 + middle) % recent_.size()];
+  if (recent == nullptr || !is_same(recent->first, name)) recent = find_or_add(name);
+  return recent != nullptr ? &recent->second : nullptr;
 }
 
 Wording EventTable::split(std::string_view name, const Entry& entry, std::string_view text,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -48,14 +49,18 @@ class EventTable {
     using is_transparent = void;
   };
 
+  using Entries = std::unordered_map<std::string, Entry, NameHash, std::equal_to<>>;
+
   Entry* entry_of(std::string_view name);
+  Entries::value_type* find_or_add(std::string_view name);
   static Wording split(std::string_view name, const Entry& entry, std::string_view text,
                        Fields& fields);
   static const Shape* find_shape(const Entry& entry, const Fields& fields) noexcept;
   std::uint32_t shape_id(std::string_view name, Entry& entry, const Fields& fields);
 
   std::vector<catalog::Description>& descriptions_;
-  std::unordered_map<std::string, Entry, NameHash, std::equal_to<>> entries_;
+  Entries entries_;
+  std::array<Entries::value_type*, 256> recent_ = {};  ///< Spares most lines the hash of a name.
   std::uint32_t count_ = 0;
   Wording wording_ = Wording::fixed;
 };

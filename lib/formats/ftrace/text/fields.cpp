@@ -65,7 +65,7 @@ bool find_named(Field& field, FieldType type) noexcept {
   return true;
 }
 
-void find_type(Field& field) {
+[[gnu::flatten]] void find_type(Field& field) {
   const std::string_view text = field.text;
   field.type = FieldType::text;
   if (text.ends_with(')') && find_both_bases(field)) return;

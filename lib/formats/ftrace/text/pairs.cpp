@@ -44,7 +44,7 @@ bool strip_group(std::string_view name, std::string_view& value, bool& is_in_gro
 
 }  // namespace
 
-void split_pairs(std::string_view text, Fields& fields) {
+[[gnu::flatten]] void split_pairs(std::string_view text, Fields& fields) {
   std::string_view name;
   std::size_t value_at = 0;
   bool is_bracketed = false;

@@ -30,7 +30,8 @@ inline constexpr std::array<bool, 256> kDottedNameLetters = name_letters_and("."
 }
 
 /// For the few letters of a name, which a call to memcmp would take longer over.
-[[nodiscard]] inline bool is_same(std::string_view left, std::string_view right) noexcept {
+[[nodiscard, gnu::always_inline]] inline bool is_same(std::string_view left,
+                                                      std::string_view right) noexcept {
   const std::size_t size = left.size();
   if (size != right.size()) return false;
   if (size < 4)
@@ -58,7 +59,8 @@ class Scanner {
     ++at_;
     return true;
   }
-  bool take(std::string_view text) noexcept {
+  /// Always inline, since the comparison with a literal is then an instruction or two.
+  [[gnu::always_inline]] bool take(std::string_view text) noexcept {
     if (!is_same(rest().substr(0, text.size()), text)) return false;
     at_ += text.size();
     return true;
@@ -71,7 +73,7 @@ class Scanner {
     at_ = stop;
     return {start, stop};
   }
-  std::size_t blanks() noexcept {
+  [[gnu::always_inline]] std::size_t blanks() noexcept {
     const char* start = at_;
     while (end_ - at_ >= 4 && std::memcmp(at_, "    ", 4) == 0) at_ += 4;  // Columns are padded.
     take_while([](char letter) { return is_blank(letter); });

@@ -153,10 +153,10 @@ class TextParser {
     }
     const std::string_view padded = in.rest();
     in.blanks();
-    if (name == "print" && in.take(kMarker) && in.take(':')) {
+    if (is_same(name, "print") && in.take(kMarker) && in.take(':')) {
       name = kMarker;
       in.blanks();
-    } else if (name == "funcgraph_entry" || name == "funcgraph_exit") {
+    } else if (is_same(name, "funcgraph_entry") || is_same(name, "funcgraph_exit")) {
       const auto kind = name == "funcgraph_exit" ? GraphStep::Kind::exit : GraphStep::Kind::entry;
       std::optional<GraphStep> step = parse_graph_fields(in.rest(), kind);
       if (!step) step = parse_graph_step(padded);

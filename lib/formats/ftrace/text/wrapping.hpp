@@ -1,6 +1,8 @@
 // What surrounds ftrace text on its way to a file: a log's prefixes, a mail's quotes, a web page.
 #pragma once
 
+#include <utility>
+
 #include "base/line_reader.hpp"
 
 namespace shmtrace::ftrace {
@@ -22,7 +24,9 @@ class TraceLines {
 
   [[nodiscard]] std::optional<std::string_view> next() {
     const std::optional<std::string_view> line = is_page_ ? next_in_page() : lines_.next();
-    if (line && (line->find('\x1b') != line->npos || line->find('\xa0') != line->npos)) [[unlikely]]
+    if (std::exchange(checked_bytes_, lines_.bytes_read()) != lines_.bytes_read())
+      is_all_plain_ = is_plain(lines_.held());
+    if (line && !is_all_plain_ && !is_plain(*line)) [[unlikely]]
       return made_plain(*line);
     return line;
   }
@@ -30,11 +34,16 @@ class TraceLines {
   [[nodiscard]] const LineReader& reader() const noexcept { return lines_; }
 
  private:
+  static bool is_plain(std::string_view text) noexcept {
+    return text.find('\x1b') == text.npos && text.find('\xa0') == text.npos;
+  }
   std::optional<std::string_view> next_in_page();
   std::string_view made_plain(std::string_view line);
 
   LineReader lines_;
   std::string plain_;
+  std::uint64_t checked_bytes_ = 0;
+  bool is_all_plain_ = false;  ///< Of what the reader holds, which spares a search of each line.
   bool is_page_ = false;
   bool is_in_trace_ = false;
 };

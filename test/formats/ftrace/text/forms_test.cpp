@@ -49,6 +49,27 @@ TEST_F(KernelForms, OneEventIsTheSameBehindEveryPrefixAndFromEveryTool) {
   }
 }
 
+TEST_F(KernelForms, ColoursFarIntoAFileAreTakenOut) {
+  std::string plain;
+  for (int i = 0; i < 3000; ++i)
+    plain +=
+        "             fio-77    [012] d.h1.  5.250000: irq_handler_entry: irq=28 name=nvme0q1\n";
+  const auto events =
+      read(plain + "fio-77 [012] 5.250000: \x1b[31mirq\x1b[m_handler_entry: irq=28 name=nvme0q1\n" +
+           plain);
+  ASSERT_EQ(events.size(), 6001U);
+  EXPECT_EQ(events[3000], events[0]);
+}
+
+TEST_F(KernelForms, NamesThatDifferInOneLetterStayApart) {
+  const auto events = read(
+      "a-1 [000] 1.000000: abcde: x=1\na-1 [000] 1.000001: abcdf: x=2\n"
+      "a-1 [000] 1.000002: abcde: x=3\n");
+  ASSERT_EQ(events.size(), 3U);
+  EXPECT_EQ(events[1]["name"], "abcdf");
+  EXPECT_EQ(events[2]["name"], "abcde");
+}
+
 TEST_F(KernelForms, PerfsCallChainsAndLossesAreKept) {
   const auto events = read(
       "Web Content 9 [001] 1.000000: sched:sched_waking: comm=a pid=1 prio=120 target_cpu=000\n"
