@@ -1,6 +1,7 @@
 // Text as one cell of a CSV file.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "output/common/buffer.hpp"
@@ -11,10 +12,13 @@ namespace shmtrace::output {
 /// if a spreadsheet would take it for a formula.
 inline void append_csv_cell(std::string_view text, Buffer& out) {
   const std::size_t first = text.find_first_not_of(' ');
-  const bool is_like_formula = first != std::string_view::npos &&
-                               std::string_view("=+-@").find(text[first]) != std::string_view::npos;
-  // Some spreadsheets split at semicolons.
-  const bool is_quoted = is_like_formula || text.find_first_of(",;\"") != std::string_view::npos;
+  const char start = first != std::string_view::npos ? text[first] : ' ';
+  const bool is_like_formula = start == '=' || start == '+' || start == '-' || start == '@';
+  // Some spreadsheets split at semicolons. find_first_of() would call memchr for each letter.
+  const auto needs_quotes = [](char letter) {
+    return letter == ',' || letter == ';' || letter == '"';
+  };
+  const bool is_quoted = is_like_formula || std::ranges::any_of(text, needs_quotes);
   char* at = out.reserve(2 * text.size() + 3);
   if (is_quoted) *at++ = '"';
   if (is_like_formula) *at++ = '\'';

@@ -54,7 +54,8 @@ class Gaps {
 
   [[nodiscard]] std::uint32_t epoch() const noexcept { return epoch_; }
   [[nodiscard]] Cut judge(std::uint16_t type, const Birth& birth) const noexcept {
-    return epoch_ == 0 ? Cut::no : judge_slowly(type, birth);
+    const bool is_after_all = birth.epoch == epoch_ && birth.tsc >= latest_end_;
+    return epoch_ == 0 || is_after_all ? Cut::no : judge_slowly(type, birth);
   }
   /// Of any gap so far, or 0.
   [[nodiscard]] std::uint64_t latest_end() const noexcept { return latest_end_; }
