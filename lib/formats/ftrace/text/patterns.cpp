@@ -71,6 +71,7 @@ constexpr auto kPatterns = std::to_array<std::pair<std::string_view, std::string
     {"workqueue_execute_*", "work struct {v work}: function {s function}"},
     {"function", "{s ip} <-- {s parent_ip}"},
     {"function", "{s ip} <-{s parent_ip}"},
+    {"func_repeats", "{s ip} <-{s parent_ip} (repeats: {d count}, last_ts: {s last_ts})"},
     {"tracing_mark_write", "{s buf}"},
     {"kernel_stack user_stack", "{s caller}"},
 

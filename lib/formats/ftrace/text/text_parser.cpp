@@ -87,6 +87,7 @@ class TextParser {
       finish_open(false);
       out_.begin_section();
       is_in_dump_ = false;
+      may_lack_callers_ = unindented(line) == "# tracer: function";
     } else if (unindented(line).starts_with(kDumpHeading)) {
       is_in_dump_ = true;
     } else {
@@ -149,7 +150,7 @@ class TextParser {
     std::string_view name = in.dotted_name();
     if (name.empty() || is_digit(name[0]) || !in.take(':')) [[unlikely]] {
       // The kernel prints the caller of trace_printk by its address, offset or module, on request.
-      return take_unnamed(event) || take_printk(event);
+      return take_unnamed(event) || take_printk(event) || take_call_without_caller(event);
     }
     const std::string_view padded = in.rest();
     in.blanks();
@@ -178,6 +179,12 @@ class TextParser {
     return add_text(event, name, unindented(in.rest()));
   }
 
+  /// As the option noprint-parent has it. Anywhere else, a lone name is a line that was cut.
+  bool take_call_without_caller(const EventLine& event) {
+    return may_lack_callers_ && is_name_letter(event.body.front()) &&
+           add_text(event, "function", "ip=" + std::string(event.body));
+  }
+
   /// The lines of tracers, system calls and stack traces do not start with "name:".
   bool take_unnamed(const EventLine& event) {
     Scanner in(event.body);
@@ -193,8 +200,11 @@ class TextParser {
       const std::string_view name = event_of_tracer_line(event.body, tracer_text_);
       if (!name.empty()) return out_.add_text(event, name, tracer_text_);
     }
-    if (!word.empty() && rest.find(" <-") != std::string_view::npos)
-      return add_text(event, "function", event.body);
+    if (!word.empty() && rest.find(" <-") != std::string_view::npos) {
+      may_lack_callers_ = false;
+      const bool repeats = rest.ends_with(')') && rest.find(" (repeats: ") != rest.npos;
+      return add_text(event, repeats ? "func_repeats" : "function", event.body);
+    }
     return begin_stack(event, event.body);
   }
 
@@ -202,6 +212,10 @@ class TextParser {
     if (!out_.add_text(at, name, text)) return false;
     if (out_.wording() == Wording::fixed) return true;
     remember(at);
+    if (text.ends_with("=STACK:")) [[unlikely]] {  // A synthetic event's field, with frames below.
+      open_stack("kernel_stack");
+      return true;
+    }
     open_.kind = out_.wording() == Wording::free ? Open::Kind::message : Open::Kind::pairs;
     open_.name = name;
     open_.text = text;
@@ -284,6 +298,7 @@ class TextParser {
   std::string tracer_text_;
   bool has_counts_ = false;
   bool is_in_dump_ = false;
+  bool may_lack_callers_ = false;
   std::uint64_t unread_ = 0;
   std::string first_unread_;
 };

@@ -70,6 +70,30 @@ TEST_F(KernelForms, NamesThatDifferInOneLetterStayApart) {
   EXPECT_EQ(events[2]["name"], "abcde");
 }
 
+TEST_F(KernelForms, LoneNameIsACallOnlyWhereTheFunctionTracerPrintsNoCallers) {
+  const std::string head = "a-1 [000] 1.000000: ";
+  const auto events =
+      read("# tracer: function\n" + head + "vfs_read\n" + head + "nvme_irq+0x0/0x80 [nvme]\n");
+  ASSERT_EQ(events.size(), 2U);
+  EXPECT_EQ(events[0]["name"], "function");
+  EXPECT_EQ(events[1]["args"], Json({{"ip", "nvme_irq+0x0/0x80 [nvme]"}}));
+
+  for (const std::string& before :
+       {"# tracer: function\n" + head + "f <-g\n", "# tracer: nop\n" + head + "e: x=1\n"}) {
+    write_file("k", before + head + "vfs_re");
+    EXPECT_THAT(tool({"-f", "k"}).err, HasSubstr("skipped 1 line")) << before;
+  }
+}
+
+TEST_F(KernelForms, RepeatedCallsAndStacksInAFieldAreKept) {
+  EXPECT_EQ(
+      bodies({"f <-g (repeats: 5, last_ts: 1.000009)",
+              "block_lat: delta=76 stack=STACK:\n=> schedule+0x5a/0xb0\n=> kthread+0xe9/0x110\n"}),
+      Json::parse(R"([{"func_repeats":{"ip":"f","parent_ip":"g","count":5,"last_ts":"1.000009"}},
+        {"block_lat":{"delta":76,"stack":"STACK:"}},
+        {"kernel_stack":{"caller":"schedule+0x5a/0xb0 <- kthread+0xe9/0x110"}}])"));
+}
+
 TEST_F(KernelForms, PerfsCallChainsAndLossesAreKept) {
   const auto events = read(
       "Web Content 9 [001] 1.000000: sched:sched_waking: comm=a pid=1 prio=120 target_cpu=000\n"
